@@ -1,0 +1,179 @@
+package faults
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/onceover-dev/onceover/faults/proxy"
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// Instances is what faults need of the running processor.
+type Instances interface {
+	Live() []*proxy.Link
+	// Crash kills an instance at once. Its slot restarts after down.
+	Crash(link *proxy.Link, down time.Duration, wipeState bool)
+	// Stop asks an instance to stop. The channel is closed once it has.
+	Stop(link *proxy.Link, restart bool) <-chan struct{}
+	// Add starts an instance that leaves again before the last wave.
+	Add()
+	Freeze(link *proxy.Link) (thaw func())
+	// EndSession does what the instance's session timeout would.
+	EndSession(link *proxy.Link)
+	// Drained reports whether unfrozen instances have read all input and are quiet.
+	Drained() bool
+}
+
+// Cluster is what faults need of the brokers.
+type Cluster interface {
+	// MoveLeaders gives each partition that a broker leads to another.
+	MoveLeaders(from int32)
+	MoveCoordinators()
+	AddPartitions(topics []string)
+	Compact()
+	// DeleteConsumed deletes the input records below the committed offsets.
+	DeleteConsumed()
+}
+
+// Input is what faults need of the waves of events.
+type Input interface {
+	Topics() []string
+	// AbortCopy first writes the coming wave in a transaction that aborts.
+	AbortCopy()
+	// HoldOpen writes the coming wave in a transaction that commits after a while.
+	HoldOpen(time.Duration)
+	// Withhold keeps the first partition without new events for a while.
+	Withhold(time.Duration)
+	// Trickle sends the remaining events one by one, whatever the processor does.
+	Trickle(interval time.Duration)
+}
+
+// An Injector fires the faults of one run.
+type Injector struct {
+	Proxy     *proxy.Proxy
+	Instances Instances
+	Cluster   Cluster
+	Input     Input
+
+	ctx      context.Context
+	mu       sync.Mutex
+	waiting  []Fault
+	fired    []string
+	active   int
+	watchers []func(*firing, proxy.Phase)
+}
+
+// NewInjector arms a schedule of valid faults. Their waits end with ctx.
+func NewInjector(ctx context.Context, schedule []Fault) *Injector {
+	return &Injector{ctx: ctx, waiting: slices.Clone(schedule)}
+}
+
+// A firing is one fault at its step.
+type firing struct {
+	*Injector
+	fault Fault
+	x     *proxy.Exchange
+}
+
+// Intercept fires the fault that is due at this phase of a step, if one is.
+func (in *Injector) Intercept(x *proxy.Exchange, phase proxy.Phase) {
+	in.mu.Lock()
+	due := slices.IndexFunc(in.waiting, Fault{Step: x.Class, N: x.N, When: phase}.sharesMoment)
+	if due < 0 {
+		watchers := in.watchers
+		in.mu.Unlock()
+		for _, watcher := range watchers {
+			watcher(&firing{Injector: in, x: x}, phase)
+		}
+		return
+	}
+	fault := in.waiting[due]
+	in.waiting = slices.Delete(in.waiting, due, due+1)
+	in.fired = append(in.fired, fault.String())
+	in.active++
+	in.mu.Unlock()
+
+	defer in.end()
+	x.Amend(func(step *history.Step) { step.Fault = fault.String() })
+	kind, _ := kindNamed(fault.Kind)
+	kind.fire(&firing{in, fault, x})
+}
+
+func (in *Injector) end() {
+	in.Proxy.Touch()
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.active--
+}
+
+// Disarm keeps the faults that have not fired from firing.
+func (in *Injector) Disarm() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.waiting = nil
+}
+
+// Active reports whether a fault is still going on.
+func (in *Injector) Active() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.active > 0
+}
+
+// Fired lists the spellings of the faults that fired.
+func (in *Injector) Fired() []string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.Clone(in.fired)
+}
+
+// misfire takes back a fault that its step turned out not to admit.
+func (f *firing) misfire() {
+	f.x.Amend(func(step *history.Step) { step.Fault = "" })
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.fired = slices.DeleteFunc(f.fired, func(spelling string) bool { return spelling == f.fault.String() })
+}
+
+// watch lets a fault act on later steps too.
+func (f *firing) watch(watcher func(*firing, proxy.Phase)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.watchers = append(f.watchers, watcher)
+}
+
+// meanwhile goes on with the fault while its step passes.
+func (f *firing) meanwhile(rest func()) {
+	f.mu.Lock()
+	f.active++
+	f.mu.Unlock()
+	go func() {
+		defer f.end()
+		rest()
+	}()
+}
+
+func (f *firing) sleep(duration time.Duration) {
+	select {
+	case <-time.After(duration):
+	case <-f.ctx.Done():
+	}
+}
+
+// until waits for a condition, but no longer than limit.
+func (f *firing) until(limit time.Duration, condition func() bool) {
+	const interval = 100 * time.Millisecond
+	for end := time.Now().Add(limit); !condition() && time.Now().Before(end) && f.ctx.Err() == nil; {
+		f.sleep(interval)
+	}
+}
+
+// release ends a hold. Delivery after the client has hung up is a fault of its
+// own, so what was abandoned meanwhile is dropped.
+func (f *firing) release() {
+	if f.x.Abandoned() {
+		f.x.Drop()
+	}
+}

@@ -1,0 +1,153 @@
+package faults
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/onceover-dev/onceover/faults/proxy"
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// Traits is what decides which faults make sense for a processor.
+type Traits struct {
+	Instances int
+	// Scalable: a second instance would share the work.
+	Scalable bool
+	// SkipsAborted: it reads its input read_committed, or claims exactly-once.
+	SkipsAborted bool
+	// Unfenced: it has outputs that an overtaken instance can spoil, and nothing
+	// that could stop one.
+	Unfenced bool
+	// LocalState: it uses its state folder.
+	LocalState bool
+	// RealClock: waiting costs what it says.
+	RealClock bool
+}
+
+// durations returns a wait that clients sit out and, where time is free, one
+// that they give up on.
+func (t Traits) durations(short, long time.Duration) []time.Duration {
+	if t.RealClock {
+		return []time.Duration{min(short, time.Second)}
+	}
+	return []time.Duration{short, long}
+}
+
+func lasting(plain Fault, durations ...time.Duration) []Fault {
+	variants := make([]Fault, len(durations))
+	for i, duration := range durations {
+		variants[i] = plain
+		variants[i].For = duration
+	}
+	return variants
+}
+
+func (f Fault) with(detail string) Fault {
+	f.With = detail
+	return f
+}
+
+func only(applies bool, variants ...Fault) []Fault {
+	if !applies {
+		return nil
+	}
+	return variants
+}
+
+// A Menu is a choice of kinds of fault.
+type Menu struct {
+	defaults bool
+	named    []string
+}
+
+// NewMenu reads a list of kinds, in which "default", "all" and "none" may
+// stand too. An empty list is the default.
+func NewMenu(names []string) (Menu, error) {
+	menu := Menu{defaults: len(names) == 0}
+	for _, name := range names {
+		switch name = strings.ToLower(strings.TrimSpace(name)); name {
+		case "none":
+		case "default":
+			menu.defaults = true
+		case "all":
+			menu.named = Kinds()
+		default:
+			if _, err := kindNamed(name); err != nil {
+				return Menu{}, err
+			}
+			menu.named = append(menu.named, name)
+		}
+	}
+	return menu, nil
+}
+
+// Empty reports whether the menu asks for no faults.
+func (m Menu) Empty() bool { return !m.defaults && len(m.named) == 0 }
+
+func (m Menu) offers(k *kind, traits Traits) bool {
+	return slices.Contains(m.named, k.name) || m.defaults && (k.onRequest == nil || !k.onRequest(traits))
+}
+
+// At lists the faults worth trying at a step of an earlier run.
+func (m Menu) At(step *history.Step, traits Traits) []Fault {
+	var found []Fault
+	for _, kind := range kinds {
+		if !slices.Contains(kind.steps, step.Class) || !m.offers(kind, traits) || kind.scales && !traits.Scalable {
+			continue
+		}
+		for _, phase := range kind.phasesAt(step.Class) {
+			plain := Fault{Kind: kind.name, When: phase, Step: step.Class, N: step.N}
+			if kind.variants == nil {
+				found = append(found, plain)
+			} else {
+				found = append(found, kind.variants(plain, step, traits)...)
+			}
+		}
+	}
+	return slices.DeleteFunc(found, func(f Fault) bool { return !m.Allows([]Fault{f}, traits) })
+}
+
+// Allows reports whether faults that are each on the menu may go together.
+// With a second instance, a long wait makes a zombie as surely as a freeze does.
+func (m Menu) Allows(schedule []Fault, traits Traits) bool {
+	const shortestSession = 6 * time.Second
+	for i, fault := range schedule {
+		if slices.ContainsFunc(schedule[:i], fault.sharesMoment) {
+			return false
+		}
+	}
+	if !traits.Unfenced || slices.Contains(m.named, zombie.name) || traits.Instances < 2 && !Scales(schedule) {
+		return true
+	}
+	return !slices.ContainsFunc(schedule, func(f Fault) bool {
+		return f.For >= shortestSession && slices.Contains([]string{delay.name, outage.name, slowRecord.name}, f.Kind)
+	})
+}
+
+func (f Fault) sharesMoment(other Fault) bool {
+	return f.Step == other.Step && f.N == other.N && f.When == other.When
+}
+
+// Scales reports whether any of the faults starts a further instance.
+func Scales(schedule []Fault) bool {
+	return slices.ContainsFunc(schedule, func(f Fault) bool {
+		kind, err := kindNamed(f.Kind)
+		return err == nil && kind.scales
+	})
+}
+
+// Rank orders faults for a sweep, the likeliest to break something first.
+func (f Fault) Rank() int {
+	rank := slices.IndexFunc(kinds, func(k *kind) bool { return k.name == f.Kind })
+	if !f.OnDataPath() || f.When == proxy.After && f.Kind == crash.name {
+		rank += len(kinds)
+	}
+	return rank
+}
+
+// OnDataPath reports whether the fault strikes while records or offsets move,
+// or between waves, as opposed to while a client finds its way about.
+func (f Fault) OnDataPath() bool {
+	return slices.Contains(workSteps, f.Step) || f.Step == history.Wave
+}

@@ -1,0 +1,72 @@
+package proxy
+
+import (
+	"maps"
+	"time"
+)
+
+// Seen is what the wire has told about the processor.
+type Seen struct {
+	Connected bool
+	// Garbled is why a connection's bytes could not be read as Kafka's.
+	Garbled error
+	// Fetched maps each topic read to whether it was read read_committed.
+	Fetched map[string]bool
+	Written map[string]bool
+	// Missing holds topics that were asked for and do not exist.
+	Missing map[string]bool
+	// Consumed holds the topics whose offsets a group fetched or committed.
+	Consumed map[Subscription]bool
+	// Claims holds each slot's groups, transactional IDs and static member IDs.
+	Claims map[Claim]bool
+	// Timeout is the longest session or transaction timeout.
+	Timeout time.Duration
+}
+
+// A Subscription is one group's interest in one topic.
+type Subscription struct{ Group, Topic string }
+
+// A Claim is a name that the instances of one slot used.
+type Claim struct {
+	Slot int
+	Kind ClaimKind
+	Name string
+}
+
+// A ClaimKind is the sort of name claimed.
+type ClaimKind string
+
+// The sorts of name, as a message would call them.
+const (
+	GroupID         ClaimKind = "group ID"
+	TransactionalID ClaimKind = "transactional ID"
+	InstanceID      ClaimKind = "group instance ID"
+)
+
+func newSeen() Seen {
+	return Seen{
+		Fetched: map[string]bool{}, Written: map[string]bool{}, Missing: map[string]bool{},
+		Consumed: map[Subscription]bool{}, Claims: map[Claim]bool{},
+	}
+}
+
+// Seen returns what has been learnt so far.
+func (p *Proxy) Seen() Seen {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	seen := p.seen
+	seen.Fetched, seen.Written, seen.Missing = maps.Clone(seen.Fetched), maps.Clone(seen.Written), maps.Clone(seen.Missing)
+	seen.Consumed, seen.Claims = maps.Clone(seen.Consumed), maps.Clone(seen.Claims)
+	return seen
+}
+
+// Timeout is Seen().Timeout, at less cost.
+func (p *Proxy) Timeout() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.seen.Timeout
+}
+
+func (s *Seen) noteTimeout(millis int32) {
+	s.Timeout = max(s.Timeout, time.Duration(millis)*time.Millisecond)
+}

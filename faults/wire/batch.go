@@ -1,0 +1,91 @@
+package wire
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"iter"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+const (
+	transactionalBit = 0x10
+	controlBit       = 0x20
+	lengthEnd        = 12 // a batch's length counts from here
+	checksumEnd      = 21 // and its checksum from here
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// A Producer is a producer ID at one epoch.
+type Producer struct {
+	ID    int64
+	Epoch int16
+}
+
+// NoProducer writes without idempotence.
+var NoProducer = Producer{-1, -1}
+
+// Batches yields the whole batches in raw, with their records still encoded.
+func Batches(raw []byte) iter.Seq[*kmsg.RecordBatch] {
+	return func(yield func(*kmsg.RecordBatch) bool) {
+		var batch kmsg.RecordBatch
+		for len(raw) > 0 && batch.ReadFrom(raw) == nil && batch.Magic == 2 && batch.Length > 0 && yield(&batch) {
+			raw = raw[min(len(raw), lengthEnd+int(batch.Length)):]
+		}
+	}
+}
+
+// IsMarker reports whether the batch ends a transaction and holds no data.
+func IsMarker(batch *kmsg.RecordBatch) bool { return batch.Attributes&controlBit != 0 }
+
+// EncodeBatch builds one batch, which is transactional if it has a producer.
+func EncodeBatch(records []history.Record, producer Producer, sequence int32) []byte {
+	batch := kmsg.RecordBatch{
+		PartitionLeaderEpoch: -1,
+		Magic:                2,
+		LastOffsetDelta:      int32(len(records) - 1),
+		FirstTimestamp:       records[0].Time.UnixMilli(),
+		ProducerID:           producer.ID,
+		ProducerEpoch:        producer.Epoch,
+		FirstSequence:        -1,
+		NumRecords:           int32(len(records)),
+	}
+	if producer != NoProducer {
+		batch.Attributes, batch.FirstSequence = transactionalBit, sequence
+	}
+	var scratch []byte
+	for i, record := range records {
+		batch.MaxTimestamp = max(batch.MaxTimestamp, record.Time.UnixMilli())
+		entry := kmsg.Record{TimestampDelta64: record.Time.UnixMilli() - batch.FirstTimestamp, OffsetDelta: int32(i), Key: record.Key, Value: record.Value}
+		for _, header := range record.Headers {
+			entry.Headers = append(entry.Headers, kmsg.Header(header))
+		}
+		scratch = entry.AppendTo(scratch[:0])
+		body := scratch[1:] // less the zero length
+		batch.Records = append(kbin.AppendVarint(batch.Records, int32(len(body))), body...)
+	}
+	raw := batch.AppendTo(make([]byte, 0, 64+len(batch.Records)))
+	binary.BigEndian.PutUint32(raw[lengthEnd-4:], uint32(len(raw)-lengthEnd))
+	binary.BigEndian.PutUint32(raw[checksumEnd-4:], crc32.Checksum(raw[checksumEnd:], castagnoli))
+	return raw
+}
+
+// DecodeRecords returns what a read_committed reader gets from one partition
+// of a fetch at an offset, and the offset to fetch next.
+func DecodeRecords(topic string, fetched *kmsg.FetchResponseTopicPartition, from int64, codecs kgo.Decompressor) ([]history.Record, int64, error) {
+	options := kgo.ProcessFetchPartitionOpts{Topic: topic, Partition: fetched.Partition, Offset: from, IsolationLevel: kgo.ReadCommitted()}
+	partition, next := kgo.ProcessFetchPartition(options, fetched, codecs, nil)
+	records := make([]history.Record, len(partition.Records))
+	for i, r := range partition.Records {
+		records[i] = history.Record{Topic: topic, Partition: r.Partition, Offset: r.Offset, Key: r.Key, Value: r.Value, Time: r.Timestamp}
+		for _, header := range r.Headers {
+			records[i].Headers = append(records[i].Headers, history.Header(header))
+		}
+	}
+	return records, next, partition.Err
+}

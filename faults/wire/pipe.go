@@ -1,0 +1,115 @@
+package wire
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"time"
+)
+
+// Pipe returns the two ends of an in-memory connection. Unlike net.Pipe it
+// buffers as a socket does, so clients can pipeline, and a write never waits.
+func Pipe(addr net.Addr) (client, server *PipeEnd) {
+	up, down := newStream(), newStream()
+	return &PipeEnd{in: down, out: up, addr: addr}, &PipeEnd{in: up, out: down, addr: addr}
+}
+
+type stream struct {
+	mu           sync.Mutex
+	changed      sync.Cond
+	data         bytes.Buffer
+	deadline     time.Time
+	readerClosed bool
+	writerClosed bool
+}
+
+func newStream() *stream {
+	s := new(stream)
+	s.changed.L = &s.mu
+	return s
+}
+
+func (s *stream) update(change func()) {
+	s.mu.Lock()
+	change()
+	s.mu.Unlock()
+	s.changed.Broadcast()
+}
+
+func (s *stream) wake() { s.update(func() {}) }
+
+// A PipeEnd is one end of a Pipe.
+type PipeEnd struct {
+	in, out *stream
+	addr    net.Addr
+}
+
+// Clients decide whether to retry by the error's type, so it matches a socket's.
+func (p *PipeEnd) failure(op string, err error) error {
+	return &net.OpError{Op: op, Net: "tcp", Addr: p.addr, Err: err}
+}
+
+func (p *PipeEnd) Read(into []byte) (int, error) {
+	s := p.in
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for {
+		switch {
+		case s.readerClosed:
+			return 0, p.failure("read", net.ErrClosed)
+		case s.data.Len() > 0:
+			return s.data.Read(into)
+		case s.writerClosed:
+			return 0, io.EOF
+		case s.deadline.IsZero():
+			s.changed.Wait()
+		case time.Until(s.deadline) <= 0:
+			return 0, p.failure("read", os.ErrDeadlineExceeded)
+		default:
+			timer := time.AfterFunc(time.Until(s.deadline), s.wake)
+			s.changed.Wait()
+			timer.Stop()
+		}
+	}
+}
+
+// Write to a peer that has gone succeeds and is lost, as a socket's first does.
+func (p *PipeEnd) Write(data []byte) (n int, err error) {
+	p.out.update(func() {
+		switch {
+		case p.out.writerClosed:
+			err = p.failure("write", net.ErrClosed)
+		case p.out.readerClosed:
+			n = len(data)
+			p.out.writerClosed = true
+		default:
+			n, err = p.out.data.Write(data)
+		}
+	})
+	return n, err
+}
+
+// HungUp reports whether the other end has been closed.
+func (p *PipeEnd) HungUp() bool {
+	p.out.mu.Lock()
+	defer p.out.mu.Unlock()
+	return p.out.readerClosed
+}
+
+func (p *PipeEnd) Close() error {
+	p.in.update(func() { p.in.readerClosed = true })
+	p.out.update(func() { p.out.writerClosed = true })
+	return nil
+}
+
+func (p *PipeEnd) SetReadDeadline(deadline time.Time) error {
+	p.in.update(func() { p.in.deadline = deadline })
+	return nil
+}
+
+func (p *PipeEnd) SetDeadline(deadline time.Time) error { return p.SetReadDeadline(deadline) }
+func (*PipeEnd) SetWriteDeadline(time.Time) error       { return nil }
+func (p *PipeEnd) LocalAddr() net.Addr                  { return p.addr }
+func (p *PipeEnd) RemoteAddr() net.Addr                 { return p.addr }

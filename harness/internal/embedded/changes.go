@@ -1,0 +1,55 @@
+package embedded
+
+import (
+	"maps"
+	"slices"
+)
+
+func (c *Cluster) topicNames() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Collect(maps.Keys(c.topics))
+}
+
+// MoveLeaders gives each partition that a broker leads to the next broker.
+func (c *Cluster) MoveLeaders(from int32) {
+	for _, topic := range c.topicNames() {
+		for partition, leader := range c.Leaders(topic) {
+			if leader == from {
+				// This fails only if the topic has gone.
+				c.ifOpen(func() { _ = c.fake.MoveTopicPartition(topic, int32(partition), (from+1)%brokers) })
+			}
+		}
+	}
+}
+
+// MoveCoordinators moves every group and transactional ID in use. kfake only
+// reshuffles them, so that is repeated until none is where it was.
+func (c *Cluster) MoveCoordinators() {
+	c.mu.Lock()
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(c.generations)), maps.Keys(c.transactions))
+	c.mu.Unlock()
+	was := map[string]int32{}
+	for _, key := range keys {
+		was[key] = c.Coordinator(key)
+	}
+	for range 50 {
+		c.fake.RehashCoordinators()
+		if !slices.ContainsFunc(keys, func(key string) bool { return c.Coordinator(key) == was[key] }) {
+			return
+		}
+	}
+}
+
+// Compact runs the cleaner. Kafka's stops at an open transaction and kfake's
+// does not, so it does nothing while there is one.
+func (c *Cluster) Compact() {
+	for _, topic := range c.topicNames() {
+		for _, partition := range c.partitions(topic) {
+			if partition.LastStableOffset < partition.HighWatermark {
+				return
+			}
+		}
+	}
+	c.ifOpen(c.fake.Compact)
+}

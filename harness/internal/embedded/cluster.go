@@ -1,0 +1,184 @@
+// Package embedded is the cluster that needs nothing installed: kfake on an
+// in-memory network. Where kfake differs from Kafka in a way that could reach
+// a verdict, this package makes up for it.
+package embedded
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/onceover-dev/onceover/faults/wire"
+)
+
+const brokers = 3
+
+// Kafka offers client telemetry only with a plugin, and it makes clients
+// compress a last report on every close.
+var versions = sync.OnceValue(func() *kversion.Versions {
+	stable := kversion.Stable()
+	stable.SetMaxKeyVersion(int16(kmsg.GetTelemetrySubscriptions), -1)
+	stable.SetMaxKeyVersion(int16(kmsg.PushTelemetry), -1)
+	return stable
+})
+
+// Config describes a cluster.
+type Config struct {
+	// Partitions is the size of a topic that is created on first use.
+	Partitions int
+	// OldTransactions selects the transaction protocol from before KIP-890.
+	OldTransactions bool
+	// BriskHeartbeats shortens the interval that KIP-848 leaves to the broker.
+	BriskHeartbeats bool
+}
+
+// A Cluster is three brokers, with IDs from 0.
+type Cluster struct {
+	fake      *kfake.Cluster
+	listeners []*listener
+	// open is held to use fake, whose methods block for ever once it is closed.
+	open   sync.RWMutex
+	closed bool
+
+	mu           sync.Mutex
+	topics       map[string]bool
+	generations  map[string]int32
+	waiting      map[string]*keepAlive
+	departed     map[string]bool
+	transactions map[string]*transaction
+}
+
+// Start returns a running cluster with no topics.
+func Start(config Config) (*Cluster, error) {
+	c := &Cluster{
+		topics: map[string]bool{}, generations: map[string]int32{}, waiting: map[string]*keepAlive{},
+		departed: map[string]bool{}, transactions: map[string]*transaction{},
+	}
+	// Events carry old timestamps, and only a fault may compact.
+	settings := map[string]string{"log.retention.ms": "-1", "log.cleaner.backoff.ms": "1000000000000"}
+	if config.BriskHeartbeats {
+		settings["group.consumer.heartbeat.interval.ms"] = "200"
+	}
+	var err error
+	c.fake, err = kfake.NewCluster(
+		kfake.NumBrokers(brokers), kfake.ListenFn(c.listen), kfake.MaxVersions(versions()), kfake.BrokerConfigs(settings),
+		kfake.AllowAutoTopicCreation(), kfake.DefaultNumPartitions(config.Partitions),
+	)
+	if err == nil && config.OldTransactions {
+		if err = c.useOldTransactions(); err != nil {
+			c.Close()
+		}
+	}
+	return c, err
+}
+
+// Nothing listens on ports 1 to 3, so a processor that dials them for real
+// cannot reach a broker of the user's.
+func (c *Cluster) listen(string, string) (net.Listener, error) {
+	addr := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(len(c.listeners)+1))
+	l := &listener{addr: net.TCPAddrFromAddrPort(addr), accepted: make(chan net.Conn), closed: make(chan struct{})}
+	c.listeners = append(c.listeners, l)
+	return l, nil
+}
+
+func (c *Cluster) useOldTransactions() error {
+	const safeDowngrade = 2
+	request := kmsg.NewPtrUpdateFeaturesRequest()
+	request.Version = 1
+	request.FeatureUpdates = []kmsg.UpdateFeaturesRequestFeatureUpdate{{Feature: "transaction.version", MaxVersionLevel: 1, UpgradeType: safeDowngrade}}
+	reply, err := call[*kmsg.UpdateFeaturesResponse](c, brokers-1, request)
+	if err != nil {
+		return err
+	}
+	return kerr.ErrorForCode(reply.ErrorCode)
+}
+
+// Close stops the brokers.
+func (c *Cluster) Close() {
+	c.open.Lock()
+	defer c.open.Unlock()
+	c.closed = true
+	c.fake.Close()
+}
+
+// ifOpen is for calls that may come from a fault or a timer after the run is over.
+func (c *Cluster) ifOpen(use func()) {
+	c.open.RLock()
+	defer c.open.RUnlock()
+	if !c.closed {
+		use()
+	}
+}
+
+func (c *Cluster) partitions(topic string) (infos []*kfake.PartitionInfo) {
+	c.ifOpen(func() { infos = c.fake.PartitionInfos(topic) })
+	return infos
+}
+
+// Brokers returns the address that each broker advertises, by ID.
+func (c *Cluster) Brokers() []net.Addr {
+	addrs := make([]net.Addr, len(c.listeners))
+	for i, l := range c.listeners {
+		addrs[i] = l.addr
+	}
+	return addrs
+}
+
+// Dial connects to a broker.
+func (c *Cluster) Dial(broker int32) (wire.Conn, error) {
+	raw, err := c.listeners[broker].dial()
+	return &conn{raw, c}, err
+}
+
+// call sends one request to kfake as it is.
+func call[R kmsg.Response](c *Cluster, broker int32, request kmsg.Request) (reply R, err error) {
+	raw, err := c.listeners[broker].dial()
+	if err != nil {
+		return reply, err
+	}
+	defer raw.Close()
+	return wire.Call[R](raw, request)
+}
+
+// CreateTopic spreads the leaders evenly. kfake would draw them at random,
+// which makes runs differ.
+func (c *Cluster) CreateTopic(name string, partitions int, settings map[string]string) error {
+	if err := c.fake.CreateTopic(name, int32(partitions), settings); err != nil {
+		return fmt.Errorf("creating topic %q: %w", name, err)
+	}
+	c.noteTopic(name)
+	for partition := range int32(partitions) {
+		if err := c.fake.MoveTopicPartition(name, partition, partition%brokers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) noteTopic(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.topics[name] = true
+}
+
+// Leaders returns the leader of each partition of a topic.
+func (c *Cluster) Leaders(topic string) []int32 {
+	partitions := c.partitions(topic)
+	leaders := make([]int32, len(partitions))
+	for i, partition := range partitions {
+		leaders[i] = partition.Leader
+	}
+	return leaders
+}
+
+// Coordinator returns the broker in charge of a group or a transactional ID.
+func (c *Cluster) Coordinator(key string) (broker int32) {
+	c.ifOpen(func() { broker = c.fake.CoordinatorFor(key) })
+	return broker
+}

@@ -1,0 +1,171 @@
+package stage
+
+import (
+	"slices"
+	"time"
+
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// await waits until nothing has happened for quiet and done holds. It gives up
+// once nothing has happened for patience, and the processor's timeouts and
+// the faults have run out too.
+func (r *run) await(quiet, patience time.Duration, done func() bool) bool {
+	return r.awaitWithin(quiet, func() time.Duration { return quiet + patience + r.proxy.Timeout() }, done)
+}
+
+func (r *run) awaitWithin(quiet time.Duration, patience func() time.Duration, done func() bool) bool {
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	for end := time.Now().Add(r.pace.limit); !r.over(); {
+		r.Pulse()
+		idle := r.proxy.Quiet()
+		late := time.Now().After(end)
+		if (idle >= quiet || late) && done() {
+			return true
+		}
+		left := patience() - idle
+		if r.injector.Active() || r.crew.restarting() {
+			left, end = time.Minute, time.Now().Add(r.pace.limit)
+		}
+		if left <= 0 || late {
+			return false
+		}
+		var changed <-chan struct{}
+		if idle < quiet {
+			timer.Reset(quiet - idle)
+		} else {
+			// Timeouts in the broker announce nothing, so look again now and then.
+			changed = r.proxy.Changed()
+			timer.Reset(min(left, r.lookAgain(idle)))
+		}
+		select {
+		case <-timer.C:
+		case <-changed:
+		case <-r.ctx.Done():
+		}
+	}
+	return false
+}
+
+func (r *run) sleep(duration time.Duration) {
+	select {
+	case <-time.After(duration):
+	case <-r.ctx.Done():
+	}
+}
+
+func (r *run) lookAgain(idle time.Duration) time.Duration {
+	if r.Virtual {
+		return max(idle, time.Second)
+	}
+	return min(max(idle/4, 50*time.Millisecond), 500*time.Millisecond)
+}
+
+// awaitStart waits for the processor to fetch every input partition, since one
+// that starts at the latest offset must not miss the first wave. It reports
+// whether there is any use in sending events.
+func (r *run) awaitStart() bool {
+	if len(r.Inputs) == 0 {
+		return true
+	}
+	patience := func() time.Duration { return r.StartTimeout }
+	if r.Virtual || r.Habits != nil {
+		patience = func() time.Duration { return r.StartTimeout + r.pace.attention + r.proxy.Timeout() }
+	}
+	ready := r.awaitWithin(0, patience, r.feeder.drained)
+	if ready && r.Instances > 1 {
+		r.awaitWithin(0, func() time.Duration { return r.pace.attention }, r.crew.allWorking)
+		r.await(r.pace.brief, 0, r.drained)
+	}
+	fetched := r.proxy.Seen().Fetched
+	return ready || r.Habits != nil || slices.ContainsFunc(r.Inputs, func(topic string) bool { _, ok := fetched[topic]; return ok })
+}
+
+// drained reports whether live instances have fetched every event sent so far.
+func (r *run) drained() bool { return !r.proxy.Rebalancing() && r.feeder.drained() }
+
+// awaitWave waits for the events so far to be handled, and if asked to, for
+// their offsets. It reports false if the processor seems to have stopped.
+func (r *run) awaitWave(committed bool) bool {
+	handled := func() bool { return r.crew.steady() && r.drained() }
+	if !r.await(r.pace.betweenWaves, r.pace.attention, handled) {
+		return false
+	}
+	// In an observant run it is the commit that shows a wave to be done with.
+	if (committed || r.Observant && r.Virtual) && (r.Habits == nil || r.Habits.Commits) {
+		r.awaitWithin(r.pace.betweenWaves, func() time.Duration { return r.pace.commit }, func() bool { return handled() && r.look().CaughtUp() })
+	}
+	return true
+}
+
+// awaitFetchingAgain waits for the partitions of an instance that has left.
+func (r *run) awaitFetchingAgain() {
+	rounds := r.proxy.Count(history.OffsetFetch)
+	r.awaitWithin(0, func() time.Duration { return r.pace.attention }, func() bool {
+		return r.proxy.Count(history.OffsetFetch) > rounds
+	})
+	r.awaitWave(true)
+}
+
+// observeWave notes whether output might still be owed for the newest wave.
+func (r *run) observeWave() {
+	h := r.look()
+	for _, records := range h.Output {
+		if slices.ContainsFunc(records, func(record history.Record) bool { return record.Wave == r.feeder.wave() }) {
+			return
+		}
+	}
+	r.prompt = r.prompt && h.CaughtUp()
+}
+
+// awaitSettled returns when the processor has finished, or will not.
+func (r *run) awaitSettled() {
+	patience := r.pace.patience
+	r.await(r.pace.brief, patience, func() bool {
+		if len(r.Inputs) == 0 {
+			return r.crew.finished()
+		}
+		h, idle := r.look(), r.proxy.Quiet()
+		if r.reader.anyOpen() || !r.crew.steady() {
+			return false
+		}
+		complete := idle >= r.referenceQuiet(h)
+		if r.Complete != nil {
+			complete = r.Complete(h)
+		}
+		if h.CaughtUp() {
+			// The graceful stop that follows flushes whatever is still held back.
+			return complete || !r.Virtual && idle >= r.pace.reference
+		}
+		return complete && r.drained() && idle >= r.commitQuiet(h)
+	})
+}
+
+// referenceQuiet is how long to wait for more when nothing says what to expect.
+func (r *run) referenceQuiet(h *history.History) time.Duration {
+	outputs := 0
+	for _, records := range h.Output {
+		outputs += len(records)
+	}
+	switch {
+	case r.Habits == nil && r.Virtual && !h.CaughtUp() && outputs < len(h.Input):
+		return r.pace.patience
+	case !r.Virtual && h.CaughtUp() && outputs >= len(h.Input):
+		return min(r.pace.reference, 4*r.pace.betweenWaves)
+	}
+	return r.pace.reference
+}
+
+// commitQuiet is how long to wait for offsets once all output is there.
+func (r *run) commitQuiet(h *history.History) time.Duration {
+	switch {
+	case r.Habits == nil:
+		return r.pace.commit
+	case !r.Habits.Commits:
+		return r.pace.betweenWaves
+	case len(h.Faults) > 0 && !r.Skip:
+		return r.pace.commit + r.proxy.Timeout()
+	}
+	return r.pace.commit
+}

@@ -1,0 +1,215 @@
+// Package stage runs one scenario: it starts a cluster and the processor, sends
+// the events, lets the faults fire, heals, waits, and returns the history.
+package stage
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/faults/proxy"
+	"github.com/onceover-dev/onceover/faults/wire"
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// A Cluster is the brokers of one run.
+type Cluster interface {
+	Brokers() []net.Addr
+	Dial(broker int32) (wire.Conn, error)
+	CreateTopic(name string, partitions int, settings map[string]string) error
+	Leaders(topic string) []int32
+	Coordinator(key string) int32
+	MoveLeaders(from int32)
+	MoveCoordinators()
+	Compact()
+}
+
+// A Topic is made before the processor starts.
+type Topic struct {
+	Name       string
+	Partitions int
+	Settings   map[string]string
+	Preloaded  []history.Record
+}
+
+// A Program is the processor under test, for the length of one run.
+type Program interface {
+	Start(Life) (Process, error)
+	// Outputs returns what is in the outputs that are not topics.
+	Outputs() (map[string][]history.Record, error)
+	// Close is called once every process has been killed or has ended.
+	Close()
+}
+
+// Config describes a run.
+type Config struct {
+	Cluster Cluster
+	Program Program
+	Topics  []Topic
+	// Inputs and Outputs are topics. A producer alone has no inputs.
+	Inputs, Outputs []string
+	// Events are in the order of their waves.
+	Events    []history.Record
+	Faults    []faults.Fault
+	Instances int
+
+	// Virtual says that waiting is free.
+	Virtual bool
+	// Skip ends a dead instance's session and transaction without the wait.
+	Skip         bool
+	StartTimeout time.Duration
+	// Habits is nil until a first run has shown them.
+	Habits *Habits
+	// Complete reports whether nothing that must arrive is missing. It is nil
+	// when the run is itself the reference.
+	Complete func(*history.History) bool
+	// Observant has each output labelled with the wave that it followed.
+	Observant bool
+	// Pulse is called at each step.
+	Pulse func()
+}
+
+// An Outcome is a history, and what else the run showed of the processor.
+type Outcome struct {
+	History *history.History
+	Seen    proxy.Seen
+	Habits  Habits
+	// Prompt: in an observant run, each wave's output came before the next wave.
+	Prompt bool
+	// Overdue: the run was interrupted long after its last progress.
+	Overdue bool
+}
+
+type run struct {
+	Config
+	ctx      context.Context
+	pace     pace
+	proxy    *proxy.Proxy
+	injector *faults.Injector
+	admin    *admin
+	reader   *reader
+	feeder   *feeder
+	crew     *crew
+	prompt   bool
+	failure  error
+}
+
+// Run plays a scenario. Its error is a failure of the harness or the set-up,
+// never a finding about the processor.
+func Run(ctx context.Context, config Config) (*Outcome, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r := &run{Config: config, ctx: ctx, pace: newPace(config), admin: newAdmin(config.Cluster), prompt: true}
+	defer r.admin.close()
+	if err := r.admin.createTopics(config.Topics); err != nil {
+		return nil, err
+	}
+	r.injector = faults.NewInjector(ctx, config.Faults)
+	r.proxy = proxy.New(proxy.Config{Dial: config.Cluster.Dial, Intercept: r.intercept, Allowance: r.pace.allowance})
+	r.reader, r.feeder, r.crew = newReader(r.admin), newFeeder(r), newCrew(r)
+	r.injector.Proxy, r.injector.Instances, r.injector.Cluster, r.injector.Input = r.proxy, r.crew, clusterFaults{r.Cluster, r}, r.feeder
+	defer r.crew.removeState()
+	defer r.Program.Close()
+	defer r.crew.killAll()
+
+	for range config.Instances {
+		r.crew.addSlot(false)
+	}
+	if r.awaitStart() {
+		r.play()
+	}
+	return r.conclude()
+}
+
+func (r *run) intercept(x *proxy.Exchange, phase proxy.Phase) {
+	r.Pulse()
+	r.injector.Intercept(x, phase)
+}
+
+func (r *run) play() {
+	attentive := true
+	for r.feeder.hasEarlyWave() && !r.over() {
+		r.feeder.sendWave()
+		if attentive {
+			attentive = r.awaitWave(!r.feeder.hasEarlyWave())
+		}
+		if r.Observant {
+			r.observeWave()
+		}
+		r.crew.busiest().Moment(history.Step{Class: history.Idle})
+	}
+	if len(r.Inputs) == 0 {
+		r.await(r.pace.brief, r.pace.patience, r.crew.finished)
+	}
+	r.heal(attentive)
+	if r.over() {
+		return
+	}
+	r.look() // so that earlier output is not taken for the last wave's
+	for r.feeder.hasWave() {
+		r.feeder.sendWave()
+	}
+	r.awaitSettled()
+}
+
+func (r *run) heal(attentive bool) {
+	r.injector.Disarm()
+	if len(r.Faults) > 0 {
+		r.await(0, r.pace.patience, func() bool { return !r.injector.Active() && r.feeder.idle() && r.crew.steady() })
+		if attentive {
+			r.awaitWave(true)
+		}
+		if r.crew.dismissExtras() {
+			r.await(0, r.pace.patience, r.crew.steady)
+			r.awaitFetchingAgain()
+		}
+	}
+	r.proxy.Note(history.Step{Class: history.Heal})
+}
+
+// over reports whether there is no point in going on.
+func (r *run) over() bool {
+	return r.ctx.Err() != nil || r.failure != nil || r.crew.trouble() != nil || r.crew.looping()
+}
+
+func (r *run) conclude() (*Outcome, error) {
+	ending, overdue := history.Settled, r.proxy.Quiet() > r.pace.overdue
+	commits := r.look().CaughtUp()
+	stops := true
+	if r.crew.looping() {
+		ending = history.Looping
+	} else if !r.over() && r.proxy.Seen().Connected {
+		stops = r.crew.stopAll(r.pace.stopGrace)
+		r.crew.killAll()
+		r.await(0, r.pace.patience, func() bool { r.look(); return !r.reader.anyOpen() })
+	}
+	if r.ctx.Err() != nil {
+		ending = history.Interrupted
+	}
+	h := r.look()
+	h.Steps, h.Ending, h.Logs = r.proxy.Steps(), ending, r.crew.logs()
+	habits := learnHabits(h)
+	habits.Commits, habits.Stops, habits.LocalState = commits, stops, r.crew.usedState()
+	outcome := &Outcome{History: h, Seen: r.proxy.Seen(), Habits: habits, Prompt: r.prompt, Overdue: overdue && ending == history.Interrupted}
+	for _, err := range []error{r.failure, r.crew.trouble(), r.feeder.trouble()} {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return outcome, nil
+}
+
+// clusterFaults adds the changes that any cluster makes through Kafka's own API.
+type clusterFaults struct {
+	Cluster
+	run *run
+}
+
+func (c clusterFaults) AddPartitions(topics []string) {
+	c.run.feeder.fail(c.run.admin.addPartitions(topics))
+}
+
+func (c clusterFaults) DeleteConsumed() {
+	c.run.feeder.fail(c.run.admin.deleteConsumed(c.run.look().Positions, c.run.Inputs))
+}
