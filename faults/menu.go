@@ -89,6 +89,14 @@ func (m Menu) offers(k *kind, traits Traits) bool {
 	return slices.Contains(m.named, k.name) || m.defaults && (k.onRequest == nil || !k.onRequest(traits))
 }
 
+// Offers reports whether all of a schedule could have come from the menu.
+func (m Menu) Offers(schedule []Fault, traits Traits) bool {
+	return m.Allows(schedule, traits) && !slices.ContainsFunc(schedule, func(f Fault) bool {
+		kind, err := kindNamed(f.Kind)
+		return err != nil || !m.offers(kind, traits)
+	})
+}
+
 // At lists the faults worth trying at a step of an earlier run.
 func (m Menu) At(step *history.Step, traits Traits) []Fault {
 	var found []Fault
@@ -144,6 +152,18 @@ func (f Fault) Rank() int {
 		rank += len(kinds)
 	}
 	return rank
+}
+
+// MovesPartitions reports whether the fault is likely to move work from one
+// instance to another.
+func (f Fault) MovesPartitions() bool {
+	switch f.Kind {
+	case crash.name, stop.name:
+		return f.When != proxy.After && (f.OnDataPath() || f.Step == history.Sync)
+	case outage.name, slowRecord.name:
+		return f.For > time.Minute && f.With == ""
+	}
+	return slices.Contains([]string{zombie.name, scaleIn.name, rollingRestart.name}, f.Kind)
 }
 
 // OnDataPath reports whether the fault strikes while records or offsets move,

@@ -1,6 +1,10 @@
 package properties
 
-import "github.com/onceover-dev/onceover/properties/history"
+import (
+	"slices"
+
+	"github.com/onceover-dev/onceover/properties/history"
+)
 
 // NoEvent marks an expected record whose cause is not known.
 const NoEvent = -1
@@ -100,4 +104,9 @@ func (e *Expectation) Causes() map[int]bool {
 		}
 	}
 	return causes
+}
+
+// Unfixed reports whether some key of a table has no one right value.
+func (e *Expectation) Unfixed() bool {
+	return slices.ContainsFunc(e.records, func(record Expected) bool { return record.Unfixed })
 }

@@ -20,7 +20,7 @@ const (
 func Describe(h *history.History, v properties.Violation) Violation {
 	described := Violation{
 		Kind: v.Kind, Output: v.Output, Guarantee: v.Guarantee, Summary: summary(v), Events: len(h.Input), Faults: h.Faults,
-		Story: tell(h), Explanation: properties.Explain(h, v), Log: logTail(h),
+		Story: tell(h), Explanation: properties.Explain(h, v), Log: LogTail(h),
 	}
 	for _, finding := range v.Findings[:min(len(v.Findings), shownFindings)] {
 		described.Findings = append(described.Findings, describeFinding(h, v, finding))
@@ -96,7 +96,8 @@ func describeAggregate(h *history.History, output string, f properties.Finding) 
 	return fmt.Sprintf("%s: %s, as if %s had been %s", text, f.Direction, properties.Printable(strings.Join(places, ", "), lineRunes), verb)
 }
 
-func logTail(h *history.History) (lines []string) {
+// LogTail returns the last lines that the instances printed, safe for a terminal.
+func LogTail(h *history.History) (lines []string) {
 	for _, instance := range slices.Sorted(maps.Keys(h.Logs)) {
 		for line := range strings.Lines(h.Logs[instance]) {
 			lines = append(lines, fmt.Sprintf("#%d %s", instance, properties.Printable(strings.TrimRight(line, "\r\n"), lineRunes)))

@@ -1,9 +1,14 @@
 package reports
 
 import (
+	"bytes"
 	_ "embed"
+	"errors"
+	"fmt"
 	"html/template"
-	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 )
 
 //go:embed report.html
@@ -11,5 +16,28 @@ var page string
 
 var pageTemplate = template.Must(template.New("report").Parse(page))
 
-// WriteHTML renders the result as one page that needs no network.
-func (r Result) WriteHTML(w io.Writer) error { return pageTemplate.Execute(w, r) }
+// signature tells our own report from someone else's index.html.
+const signature = `<meta name="generator" content="onceover">`
+
+// SaveHTML writes the result into a folder as one page that needs no network.
+// It replaces an earlier report, and no other file.
+func (r Result) SaveHTML(dir string) (path string, err error) {
+	var html bytes.Buffer
+	if err := pageTemplate.Execute(&html, r); err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, "index.html")
+	for n := 2; ; n++ {
+		existing, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) || bytes.Contains(existing, []byte(signature)) {
+			break
+		} else if err != nil {
+			return "", err
+		}
+		path = filepath.Join(dir, fmt.Sprintf("index-%d.html", n))
+	}
+	if err := os.WriteFile(path, html.Bytes(), 0o666); err != nil {
+		return "", err
+	}
+	return path, nil
+}

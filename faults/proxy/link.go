@@ -26,6 +26,7 @@ type Link struct {
 
 	proxy    *Proxy
 	dead     bool
+	gone     chan struct{}
 	thawed   chan struct{} // non-nil while frozen
 	severed  map[int32]int
 	conns    map[*connection]struct{}
@@ -58,7 +59,7 @@ func (p *Proxy) NewLink(slot int) *Link {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	link := &Link{
-		Instance: len(p.links) + 1, Slot: slot, proxy: p,
+		Instance: len(p.links) + 1, Slot: slot, proxy: p, gone: make(chan struct{}),
 		severed: map[int32]int{}, conns: map[*connection]struct{}{}, fetching: map[history.Partition]int64{},
 		members: map[Member]struct{}{}, txns: map[string]Transaction{},
 	}
@@ -110,12 +111,16 @@ func (l *Link) Cut(how history.Class, reason string) bool {
 		return false
 	}
 	l.dead = true
+	close(l.gone)
 	l.hangUp(AllBrokers)
 	l.thaw()
 	l.proxy.append(history.Step{Instance: l.Instance, Class: how, Error: reason})
 	l.proxy.progressed()
 	return true
 }
+
+// Gone is closed by Cut.
+func (l *Link) Gone() <-chan struct{} { return l.gone }
 
 // Sever cuts the instance off from a broker until restore is called.
 func (l *Link) Sever(broker int32) (restore func()) {

@@ -8,21 +8,20 @@ import (
 	"strings"
 )
 
-// OpensSockets calls f outside any bubble. When f calls look, it reports
-// whether a goroutine that f started is waiting on a real socket.
+// OpensSockets calls f outside any bubble, and reports whether it leaves a
+// goroutine waiting on a real socket.
 //
 // This has to be known beforehand. A connection pooled in one bubble and used
 // from anywhere else, as net/http's default client would, ends the process.
-func OpensSockets(f func(look func())) (found bool) {
+func OpensSockets(f func()) bool {
 	label := rand.Text()
-	pprof.Do(context.Background(), pprof.Labels("onceover", label), func(context.Context) {
-		f(func() {
-			var profile bytes.Buffer
-			_ = pprof.Lookup("goroutine").WriteTo(&profile, 1) // a buffer does not fail
-			for group := range strings.SplitSeq(profile.String(), "\n\n") {
-				found = found || strings.Contains(group, label) && strings.Contains(group, "internal/poll.runtime_pollWait")
-			}
-		})
-	})
-	return found
+	pprof.Do(context.Background(), pprof.Labels("onceover", label), func(context.Context) { f() })
+	var profile bytes.Buffer
+	_ = pprof.Lookup("goroutine").WriteTo(&profile, 1) // a buffer does not fail
+	for group := range strings.SplitSeq(profile.String(), "\n\n") {
+		if strings.Contains(group, label) && strings.Contains(group, "internal/poll.runtime_pollWait") {
+			return true
+		}
+	}
+	return false
 }

@@ -18,7 +18,7 @@ func (r *run) awaitWithin(quiet time.Duration, patience func() time.Duration, do
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	for end := time.Now().Add(r.pace.limit); !r.over(); {
-		r.Pulse()
+		r.Pulse("")
 		idle := r.proxy.Quiet()
 		late := time.Now().After(end)
 		if (idle >= quiet || late) && done() {

@@ -66,8 +66,8 @@ type Config struct {
 	Complete func(*history.History) bool
 	// Observant has each output labelled with the wave that it followed.
 	Observant bool
-	// Pulse is called at each step.
-	Pulse func()
+	// Pulse is called at each step, and with no class while waiting.
+	Pulse func(history.Class)
 }
 
 // An Outcome is a history, and what else the run showed of the processor.
@@ -100,8 +100,9 @@ type run struct {
 func Run(ctx context.Context, config Config) (*Outcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r := &run{Config: config, ctx: ctx, pace: newPace(config), admin: newAdmin(config.Cluster), prompt: true}
+	r := &run{Config: config, ctx: ctx, pace: newPace(config), admin: newAdmin(config.Cluster)}
 	defer r.admin.close()
+	r.prompt = config.Habits != nil && r.pace.betweenWaves > 2*config.Habits.Lag
 	if err := r.admin.createTopics(config.Topics); err != nil {
 		return nil, err
 	}
@@ -123,7 +124,7 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 }
 
 func (r *run) intercept(x *proxy.Exchange, phase proxy.Phase) {
-	r.Pulse()
+	r.Pulse(x.Class)
 	r.injector.Intercept(x, phase)
 }
 

@@ -1,0 +1,66 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/onceover-dev/onceover/reports"
+)
+
+// Check fails the test unless the processor keeps its guarantee. A failing
+// case is shrunk, saved under testdata/onceover, and replayed first from then on.
+//
+// With -short it tries only one fault of each essential class. The environment
+// variables ONCEOVER_SEED (a number, or "random") and ONCEOVER_SCENARIOS
+// override the spec.
+func Check(t *testing.T, spec Spec) reports.Result {
+	t.Helper()
+	spec.Name = cmp.Or(spec.Name, t.Name())
+	spec.Cases = cmp.Or(spec.Cases, CasesDir(filepath.Join("testdata", "onceover"), spec.Name))
+	err := spec.readEnvironment()
+	var result reports.Result
+	if err == nil {
+		result, err = explore(t.Context(), spec, testing.Short())
+	}
+	if err != nil {
+		t.Fatalf("onceover: %v", err)
+	}
+	for i := range result.Violations {
+		result.Violations[i].Replay = "go test -run " + reports.ShellQuote(runPattern(t.Name()))
+	}
+	if result.Verdict != reports.Holds {
+		t.Errorf("\n%s", result)
+	} else {
+		t.Logf("\n%s", result)
+	}
+	return result
+}
+
+func runPattern(name string) string {
+	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
+}
+
+func (s *Spec) readEnvironment() (err error) {
+	switch seed := os.Getenv("ONCEOVER_SEED"); seed {
+	case "":
+	case "random":
+		s.Seed = uint64(rand.Uint32())
+	default:
+		if s.Seed, err = strconv.ParseUint(seed, 10, 64); err != nil {
+			return fmt.Errorf(`ONCEOVER_SEED is %q: give a number, or "random"`, seed)
+		}
+	}
+	if count := os.Getenv("ONCEOVER_SCENARIOS"); count != "" {
+		if s.Scenarios, err = strconv.Atoi(count); err != nil {
+			return fmt.Errorf("ONCEOVER_SCENARIOS is %q: give a number", count)
+		}
+	}
+	return nil
+}

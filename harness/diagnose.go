@@ -1,0 +1,105 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/onceover-dev/onceover/faults/wire"
+	"github.com/onceover-dev/onceover/harness/internal/stage"
+	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/properties/history"
+	"github.com/onceover-dev/onceover/reports"
+)
+
+const (
+	errOutOfTime = inconclusive("The check ended before the processor had finished a run without faults. Give it a larger budget.")
+	reasonRunes  = 300
+)
+
+// setupError adds the end of what the processor printed.
+func setupError(outcome *stage.Outcome, format string, args ...any) error {
+	message := fmt.Sprintf(format, args...)
+	if log := reports.LogTail(outcome.History); len(log) > 0 {
+		message += "\n\nThe end of its output:\n  " + strings.Join(log, "\n  ")
+	}
+	return errors.New(message)
+}
+
+func lastExit(h *history.History) (reason string, exited bool) {
+	exits := h.Find(history.Exit)
+	if len(exits) == 0 {
+		return "", false
+	}
+	return properties.Printable(cmp.Or(exits[len(exits)-1].Error, "no error"), reasonRunes), true
+}
+
+// diagnoseStart tells a processor that cannot start from one that an event or
+// a fault has put in a crash loop.
+func diagnoseStart(outcome *stage.Outcome) error {
+	h := outcome.History
+	switch garbled := outcome.Seen.Garbled; {
+	case errors.Is(garbled, wire.ErrTLS):
+		return setupError(outcome, "the processor speaks TLS, and the brokers here are plaintext: turn TLS off for the check (security.protocol=PLAINTEXT)")
+	case garbled != nil:
+		return setupError(outcome, "the processor sent something that a broker cannot read: %v", garbled)
+	case h.Ending != history.Looping || len(h.Faults) > 0 || len(h.Find(history.Fetch, history.Produce)) > 0:
+		return nil
+	}
+	reason, _ := lastExit(h)
+	return setupError(outcome, "the processor exits before it reads anything (%s)%s. "+
+		"If it can start only once in a process, as with a global metrics registry, make that state per call, or run it as a command",
+		reason, topicsUsed(outcome))
+}
+
+// diagnoseTopics finds a wrong name in the first fault-free run.
+func (e *engine) diagnoseTopics(outcome *stage.Outcome) error {
+	seen := outcome.Seen
+	if !seen.Connected {
+		return setupError(outcome, "the processor never connected to the brokers: give its client env.KgoOpts(), or both env.Brokers and env.Dial")
+	}
+	for _, topic := range e.spec.Input.Topics() {
+		if _, fetched := seen.Fetched[topic]; !fetched {
+			return setupError(outcome, "the processor never read the input topic %q%s. Name the topic that it consumes", topic, topicsUsed(outcome))
+		}
+	}
+	_, exited := lastExit(outcome.History)
+	if len(seen.Missing) > 0 && (exited || !hasOutput(outcome) || !outcome.History.CaughtUp() && len(outcome.History.Find(history.OffsetCommit, history.TxnOffsetCommit)) > 0) {
+		return setupError(outcome, "the processor needs a topic that does not exist%s. The outputs are %s: correct them, or add the topic to the spec's topics",
+			topicsUsed(outcome), quoted(e.spec.outputTopics()))
+	}
+	strangers := slices.DeleteFunc(slices.Sorted(maps.Keys(seen.Written)), func(topic string) bool {
+		_, readBack := seen.Fetched[topic]
+		return readBack || slices.ContainsFunc(e.topics, func(t stage.Topic) bool { return t.Name == topic })
+	})
+	if len(strangers) > 0 && !hasOutput(outcome) {
+		return setupError(outcome, "the processor never wrote to %s%s. Name the topic that it produces to", quoted(e.spec.outputTopics()), topicsUsed(outcome))
+	}
+	if len(strangers) > 0 {
+		e.notice("unjudged-topic", "the processor also writes to %s, which was not judged", quoted(strangers))
+	}
+	return nil
+}
+
+func topicsUsed(outcome *stage.Outcome) string {
+	var parts []string
+	for _, use := range []struct {
+		words  string
+		topics map[string]bool
+	}{{"read %s", outcome.Seen.Fetched}, {"wrote to %s", outcome.Seen.Written}, {"asked in vain for %s", outcome.Seen.Missing}} {
+		if len(use.topics) > 0 {
+			parts = append(parts, fmt.Sprintf(use.words, quoted(slices.Sorted(maps.Keys(use.topics)))))
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return ": it " + strings.Join(parts, ", and ")
+}
+
+func quoted(names []string) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprintf("%q", names), "[]"), `" "`, `", "`)
+}

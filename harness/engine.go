@@ -1,0 +1,173 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/harness/internal/bubble"
+	"github.com/onceover-dev/onceover/harness/internal/embedded"
+	"github.com/onceover-dev/onceover/harness/internal/stage"
+	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// realClockWorkers is large because scenarios on the real clock mostly wait.
+const realClockWorkers = 128
+
+// An engine runs and judges the scenarios of one spec.
+type engine struct {
+	spec   Spec
+	menu   faults.Menu
+	topics []stage.Topic
+
+	// What the first fault-free runs have shown. These are set before scenarios
+	// run side by side.
+	probed bool
+	real   bool
+	habits *stage.Habits
+	tracks []*track
+
+	mu      sync.Mutex
+	notices []properties.Notice
+}
+
+func newEngine(spec Spec) (*engine, error) {
+	spec, err := spec.completed()
+	if err != nil {
+		return nil, err
+	}
+	menu, err := faults.NewMenu(spec.Faults)
+	if err != nil {
+		return nil, err
+	}
+	return &engine{spec: spec, menu: menu, topics: spec.stageTopics(), real: spec.RealClock}, nil
+}
+
+func (e *engine) workers(real bool) int {
+	if real {
+		return cmp.Or(e.spec.Workers, realClockWorkers)
+	}
+	return cmp.Or(e.spec.Workers, runtime.GOMAXPROCS(0))
+}
+
+// notice keeps the first message of each kind.
+func (e *engine) notice(kind, format string, args ...any) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !slices.ContainsFunc(e.notices, func(n properties.Notice) bool { return n.Kind == kind }) {
+		e.notices = append(e.notices, properties.Notice{Kind: kind, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+// An inconclusive is a reason why no verdict can be given.
+type inconclusive string
+
+func (i inconclusive) Error() string { return string(i) }
+
+// A clockStopped is a scenario that needs the real clock.
+type clockStopped struct{ *bubble.Stop }
+
+func (c clockStopped) Error() string {
+	return fmt.Sprintf("the processor %s, in %s", c.Cause, c.Where)
+}
+
+// A take is one way to play a scenario.
+type take struct {
+	real bool
+	// observant also plays it at another time of day, for a second reference.
+	observant    bool
+	expectations []*properties.Expectation
+	onStep       func(history.Class)
+}
+
+// play runs a scenario once.
+func (e *engine) play(ctx context.Context, scenario Scenario, how take) (outcome *stage.Outcome, err error) {
+	if how.real || bubble.WholeProcess {
+		outcome, err = e.stage(ctx, scenario, how)
+	} else {
+		outcome, err = e.playInBubble(ctx, scenario, how)
+	}
+	if err == nil {
+		err = diagnoseStart(outcome)
+	}
+	return outcome, err
+}
+
+func (e *engine) playInBubble(outside context.Context, scenario Scenario, how take) (*stage.Outcome, error) {
+	// No channel may cross a bubble's edge, so cancellation goes in as a flag.
+	var cancelled atomic.Bool
+	defer context.AfterFunc(outside, func() { cancelled.Store(true) })()
+	var played struct {
+		outcome *stage.Outcome
+		err     error
+	}
+	stop := bubble.Run(func(pulse func()) {
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		how.onStep = func(history.Class) {
+			if pulse(); cancelled.Load() {
+				cancel()
+			}
+		}
+		played.outcome, played.err = e.stage(ctx, scenario, how)
+	})
+	switch {
+	case stop == nil:
+		return played.outcome, played.err
+	case stop.Cause == bubble.Spin:
+		return nil, inconclusive("The processor has kept a core busy for 10 s without a request or a wait. " +
+			"Usually its poll loop goes on after ctx is cancelled or its client is closed: return from Run when that happens.")
+	}
+	return nil, clockStopped{stop}
+}
+
+func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *stage.Outcome, err error) {
+	defer blame("setting up a scenario", &err)
+	if how.observant && !how.real {
+		time.Sleep(bubble.AnotherTime)
+	}
+	cluster, err := embedded.Start(embedded.Config{Partitions: e.spec.Partitions, OldTransactions: scenario.OldTransactions, BriskHeartbeats: how.real && !e.spec.NoSkip})
+	if err != nil {
+		return nil, err
+	}
+	defer cluster.Close()
+	config := stage.Config{
+		Cluster: cluster, Program: newInProcess(&e.spec, e.habits, !how.real), Topics: e.topics,
+		Inputs: e.spec.Input.Topics(), Outputs: e.spec.outputTopics(),
+		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances,
+		Virtual: !how.real, Skip: how.real && !e.spec.NoSkip, StartTimeout: e.spec.StartTimeout,
+		Habits: e.habits, Observant: how.observant, Pulse: how.onStep,
+	}
+	if config.Pulse == nil {
+		config.Pulse = func(history.Class) {}
+	}
+	if how.expectations != nil {
+		config.Complete = func(h *history.History) bool { return properties.Complete(h, how.expectations) }
+	}
+	return stage.Run(ctx, config)
+}
+
+// A trial is a scenario that was played and judged.
+type trial struct {
+	scenario Scenario
+	real     bool
+	*stage.Outcome
+	properties.Judgement
+}
+
+func (t *trial) failed() bool { return t != nil && len(t.Violations) > 0 }
+
+func (e *engine) try(ctx context.Context, scenario Scenario, expectations []*properties.Expectation, real bool) (*trial, error) {
+	outcome, err := e.play(ctx, scenario, take{real: real, expectations: expectations})
+	if err != nil {
+		return nil, err
+	}
+	return &trial{scenario, real, outcome, properties.Judge(outcome.History, expectations)}, nil
+}

@@ -1,0 +1,136 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"pgregory.net/rapid"
+)
+
+// An Input is where a processor's events come from.
+type Input struct {
+	sources []source
+	none    bool
+	err     error
+}
+
+// A source is one topic's events: a generator, or the records of a file.
+type source struct {
+	topic     string
+	generator *rapid.Generator[Record]
+	listed    []Record
+	// byKey groups the indexes of listed, with each null key on its own.
+	byKey [][]int
+}
+
+// Records draws a topic's events from a generator. Only their keys, values,
+// headers and times count, and a zero time is filled in.
+func Records(topic string, events *rapid.Generator[Record]) Input {
+	if events == nil {
+		return Input{err: fmt.Errorf("the input %q has no generator: pass one, such as rapid.Custom(draw)", topic)}
+	}
+	return Input{sources: []source{{topic: topic, generator: events}}}
+}
+
+// JSON draws a topic's events from a generator, as JSON values with null keys.
+func JSON[T any](topic string, values *rapid.Generator[T]) Input {
+	if values == nil {
+		return Records(topic, nil)
+	}
+	return Records(topic, rapid.Map(values, func(value T) Record {
+		encoded, err := json.Marshal(value)
+		if err != nil {
+			panic(err)
+		}
+		return Record{Value: encoded}
+	}))
+}
+
+// List takes a topic's events from a list, a sample at a time. The events of
+// one key keep their order, and begin with its first.
+func List(topic string, events ...Record) Input {
+	if len(events) == 0 {
+		return Input{err: fmt.Errorf("the input %q has no events", topic)}
+	}
+	s := source{topic: topic, listed: events}
+	groups := map[string]int{}
+	for i, event := range events {
+		group, known := groups[string(event.Key)]
+		if !known || event.Key == nil {
+			group, s.byKey = len(s.byKey), append(s.byKey, nil)
+			groups[string(event.Key)] = group
+		}
+		s.byKey[group] = append(s.byKey[group], i)
+	}
+	return Input{sources: []source{s}}
+}
+
+// Merge interleaves the events of several inputs.
+func Merge(inputs ...Input) (merged Input) {
+	for _, input := range inputs {
+		merged.sources, merged.err = append(merged.sources, input.sources...), cmp.Or(merged.err, input.err)
+	}
+	return merged
+}
+
+// NoInput is the input of a producer alone, whose Run returns nil when it is done.
+func NoInput() Input { return Input{none: true} }
+
+// Topics lists the topics that the events go to.
+func (in Input) Topics() (topics []string) {
+	for _, s := range in.sources {
+		if !slices.Contains(topics, s.topic) {
+			topics = append(topics, s.topic)
+		}
+	}
+	return topics
+}
+
+// listed counts the events that come from lists.
+func (in Input) listed() (count int) {
+	for _, s := range in.sources {
+		count += len(s.listed)
+	}
+	return count
+}
+
+// draw returns up to n events, taking from each source in turn.
+func (in Input) draw(t *rapid.T, n int) (events []Record) {
+	drawn := make([][]Record, len(in.sources))
+	for i, s := range in.sources {
+		drawn[i] = s.draw(t, n)
+	}
+	for i := 0; i < n && len(events) < n; i++ {
+		for source, records := range drawn {
+			if i < len(records) {
+				records[i].Topic = in.sources[source].topic
+				events = append(events, records[i])
+			}
+		}
+	}
+	return events
+}
+
+func (s source) draw(t *rapid.T, n int) []Record {
+	if s.generator != nil {
+		return rapid.SliceOfN(s.generator, n, n).Draw(t, s.topic)
+	}
+	if n >= len(s.listed) {
+		return slices.Clone(s.listed)
+	}
+	first := spread(t, len(s.byKey))
+	perKey := max(n/8, n/len(s.byKey)+1)
+	var indexes []int
+	for i := 0; i < len(s.byKey) && len(indexes) < n; i++ {
+		group := s.byKey[(first+i)%len(s.byKey)]
+		indexes = append(indexes, group[:min(len(group), perKey)]...)
+	}
+	slices.Sort(indexes)
+	records := make([]Record, len(indexes))
+	for i, index := range indexes {
+		records[i] = s.listed[index]
+	}
+	return records
+}

@@ -1,0 +1,192 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/onceover-dev/onceover/harness/internal/stage"
+	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// A reference is the processor's own fault-free output, with each record's cause.
+type reference map[string][]properties.Expected
+
+// expect works out what events should give: by the models, and for the other
+// outputs by two fault-free runs that must agree.
+func (e *engine) expect(ctx context.Context, scenario Scenario) ([]*properties.Expectation, error) {
+	if e.modelled() {
+		return e.expectations(scenario.Events, nil)
+	}
+	scenario.Faults, scenario.Instances = nil, 1
+	first, err := e.play(ctx, scenario, take{real: e.real})
+	if err != nil {
+		return nil, err
+	}
+	return e.expectAfter(ctx, scenario, first)
+}
+
+// expectAfter is expect, given the first of the two runs.
+func (e *engine) expectAfter(ctx context.Context, scenario Scenario, first *stage.Outcome) ([]*properties.Expectation, error) {
+	if first.History.Ending == history.Looping {
+		return e.expectations(scenario.Events, nil) // the loop is all that can be judged
+	}
+	if err := fitForReference(first); err != nil {
+		return nil, err
+	}
+	second, causes, err := e.observe(ctx, scenario)
+	if err != nil {
+		return nil, err
+	}
+	for _, output := range e.spec.Outputs {
+		if output.modelled() {
+			continue
+		}
+		if difference := properties.Differ(output.rule(), first.History.Output[output.Name], second.History.Output[output.Name]); difference != nil {
+			return nil, e.explainDifference(output, difference)
+		}
+	}
+	return e.expectations(scenario.Events, e.attribute(scenario.Events, first, second, causes))
+}
+
+// observe makes the second run: at another time, one event a wave, and with the
+// partitions in another order. causes maps each wave to its event.
+func (e *engine) observe(ctx context.Context, scenario Scenario) (outcome *stage.Outcome, causes []int, err error) {
+	const mostOnRealClock = 40
+	events := scenario.Events
+	causes = byPartition(events, -1)
+	scenario.Events = make([]Record, len(events))
+	oneByOne := !e.real || len(events) <= mostOnRealClock
+	for wave, i := range causes {
+		scenario.Events[wave] = events[i]
+		if scenario.Events[wave].Wave = wave; !oneByOne {
+			scenario.Events[wave].Wave = wave * mostOnRealClock / len(events)
+		}
+	}
+	if outcome, err = e.play(ctx, scenario, take{real: e.real, observant: true}); err != nil {
+		return nil, nil, err
+	}
+	if !outcome.Prompt || !oneByOne {
+		causes = nil
+	}
+	return outcome, causes, fitForReference(outcome)
+}
+
+func fitForReference(outcome *stage.Outcome) error {
+	h := outcome.History
+	if h.Ending == history.Interrupted {
+		return errOutOfTime
+	}
+	reason, exited := lastExit(h)
+	if !exited {
+		return nil
+	}
+	exit := slices.IndexFunc(h.Steps, func(step history.Step) bool { return step.Class == history.Exit })
+	doing := "before it had read anything"
+	for _, step := range h.Steps[:exit] {
+		for _, event := range slices.Backward(h.Input) {
+			if span, ok := step.Span(event.Home()); ok && step.Class == history.Fetch && span.From <= event.Offset && event.Offset < span.To {
+				doing = "after fetching " + properties.ShowEvent(event)
+				if span.To > span.From+1 {
+					doing += fmt.Sprintf(" and the %d behind it", span.To-span.From-1)
+				}
+			}
+		}
+	}
+	return inconclusive(fmt.Sprintf("With no fault injected, the processor exited (%s) %s. Such a run is no reference: fix that, or give the output a model.", reason, doing))
+}
+
+// attribute labels the second run's outputs with their events, if the first
+// run bears that out for the last wave, which is where a verdict leans on it.
+func (e *engine) attribute(events []Record, first, second *stage.Outcome, causes []int) reference {
+	for _, output := range e.spec.Outputs {
+		if causes == nil || len(events) == 0 || output.modelled() || output.rule().Table {
+			continue
+		}
+		early := func(r Record) bool { return r.Wave != history.LastWave }
+		a := slices.DeleteFunc(slices.Clone(first.History.Output[output.Name]), early)
+		b := slices.DeleteFunc(slices.Clone(second.History.Output[output.Name]), func(r Record) bool { return early(events[causes[r.Wave]]) })
+		if len(a) != len(b) {
+			causes = nil
+		}
+	}
+	ref := reference{}
+	for name, records := range second.History.Output {
+		for _, record := range records {
+			expected := properties.Expected{Record: record, Event: properties.NoEvent}
+			if len(causes) > 0 {
+				expected.Event = causes[record.Wave]
+			}
+			ref[name] = append(ref[name], expected)
+		}
+	}
+	return ref
+}
+
+func (e *engine) expectations(events []Record, ref reference) ([]*properties.Expectation, error) {
+	expectations := make([]*properties.Expectation, len(e.spec.Outputs))
+	for i, output := range e.spec.Outputs {
+		expected := ref[output.Name]
+		if output.modelled() {
+			var err error
+			if expected, err = output.predict(events); err != nil {
+				return nil, err
+			}
+		}
+		if len(expected) > 0 && output.Identity != "" && !output.rule().Identifies(expected[0].Record) {
+			return nil, fmt.Errorf("the identity of %s is %q, which its record %s does not have", output.Name, output.Identity, properties.ShowRecord(expected[0].Record))
+		}
+		if len(expected) > 0 && output.Ordered && expected[0].Event == properties.NoEvent {
+			return nil, inconclusive(fmt.Sprintf("The order of %s cannot be judged, because its output comes too late to tell which event caused it. Give it a model.", output.Name))
+		}
+		if output.OnePerInput {
+			expected = onePerInput(expected, len(events))
+		}
+		expectations[i] = properties.Expect(output.rule(), expected)
+	}
+	return expectations, nil
+}
+
+// onePerInput keeps each event's first output, and adds a gap for each that has none.
+func onePerInput(expected []properties.Expected, events int) (kept []properties.Expected) {
+	if len(expected) > 0 && expected[0].Event == properties.NoEvent {
+		kept = expected[:min(len(expected), events):min(len(expected), events)]
+		return append(kept, slices.Repeat([]properties.Expected{{Event: properties.NoEvent, Absent: true}}, events-len(kept))...)
+	}
+	kept = make([]properties.Expected, events)
+	for event := range kept {
+		kept[event] = properties.Expected{Event: event, Absent: true}
+	}
+	for _, record := range slices.Backward(expected) {
+		kept[record.Event] = record
+	}
+	return kept
+}
+
+func (e *engine) explainDifference(output Output, d *properties.Difference) error {
+	advice := fmt.Sprintf("If a field or a header tells its records apart, name it with %s. Otherwise give it a model.", e.setting("identity", "FIELD"))
+	switch {
+	case d.Table:
+		advice = fmt.Sprintf("They agree on the last value of each key, so judge it as a table with %s.", e.setting("table", output.Name))
+	case len(d.Ignore) > 0:
+		advice = fmt.Sprintf("They differ in %s. Leave that out with %s.", quoted(d.Ignore), e.setting("ignore", d.Ignore...))
+	case d.Counts:
+		advice = "They hold different numbers of records, so the output depends on timing, on batching, or on how partitions interleave."
+	}
+	return inconclusive(fmt.Sprintf("Two runs without faults gave different output in %s (only one has %s), so neither is a reference. %s",
+		output.Name, properties.ShowRecord(d.Example), advice))
+}
+
+// setting writes an output's setting as this spec's author would.
+func (e *engine) setting(name string, values ...string) string {
+	switch name {
+	case "ignore":
+		return fmt.Sprintf("Output{Ignore: []string{%s}}", quoted(values))
+	case "identity":
+		return fmt.Sprintf("Output{Identity: %s}", quoted(values))
+	case "table":
+		return "Output{Table: true}"
+	}
+	return "Output{OnePerInput: true}"
+}

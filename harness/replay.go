@@ -1,0 +1,76 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/onceover-dev/onceover/reports"
+)
+
+// replayAttempts is more than reproductions, so that a rare failure is not
+// taken for a mended one.
+const replayAttempts = 10
+
+// replay runs a saved case several times. Unless forced, it passes over one
+// that this check would not have drawn.
+func (s *search) replay(ctx context.Context, saved Case, forced bool) (violation *reports.Violation, err error) {
+	scenario, err := saved.completed(s.spec)
+	if err != nil {
+		return nil, fmt.Errorf("the case %s does not fit this processor: %w. Mend it, or delete it", saved.Path, err)
+	}
+	alone, expectations, err := s.learn(ctx, scenario)
+	if err != nil {
+		return nil, err
+	}
+	traits := s.traits(alone, true)
+	traits.Instances = scenario.Instances
+	if !forced && (!s.menu.Offers(scenario.Faults, traits) || s.spec.Instances == 1 && scenario.scaled()) {
+		s.notice("case-skipped", "%s was not replayed, because it needs faults or instances that this check leaves out", saved.Path)
+		return nil, nil
+	}
+
+	var failure *trial
+	reproduced, attempts := 0, 0
+	for attempts < replayAttempts && failure == nil && err == nil && ctx.Err() == nil && (attempts == 0 || !s.real) {
+		// All at once, so that the real clock's waits overlap.
+		inParallel(ctx, reproductions, s.real, slices.Values(make([]int, reproductions)), func(ctx context.Context, _, _ int) bool {
+			t, trouble := s.tryOnAnyClock(ctx, scenario, expectations)
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if err = cmp.Or(err, trouble); t != nil {
+				s.record(job{}, t)
+				attempts++
+			}
+			if t.failed() {
+				failure, reproduced = cmp.Or(failure, t), reproduced+1
+			}
+			return false
+		})
+	}
+	if failure == nil {
+		return nil, err
+	}
+	described := reports.Describe(failure.History, failure.Violations[0])
+	described.Reproduced, described.Attempts, described.Case = reproduced, attempts, saved.Path
+	return &described, nil
+}
+
+// Replay runs one saved case, and nothing else. Its error means that the spec
+// or the case is wrong.
+func Replay(ctx context.Context, spec Spec, saved Case) (reports.Result, error) {
+	return conduct(ctx, spec, false, func(ctx context.Context, s *search) (*reports.Violation, error) {
+		violation, err := s.replay(ctx, saved, true)
+		switch {
+		case violation != nil || err != nil:
+		case s.scenarios == 0:
+			err = errOutOfTime
+		case len(saved.Faults) > 0 && len(s.fired) == 0:
+			err = inconclusive("None of the case's faults fired: the processor does not reach their steps. Check it again to find a case that fits.")
+		case !s.sawOutput:
+			err = inconclusive("The processor gave no output for the case's events, so there was nothing to lose or duplicate.")
+		}
+		return violation, err
+	})
+}

@@ -1,0 +1,104 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/onceover-dev/onceover/properties/history"
+	"github.com/onceover-dev/onceover/reports"
+)
+
+// T is what a [Rig] needs of a test. *testing.T and *rapid.T both have it.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+// A Rig runs scenarios of your choosing: written by hand, or drawn in your own
+// rapid.Check. It may be used from several goroutines.
+type Rig struct {
+	ctx      context.Context
+	spec     Spec
+	surveyed func() (*search, error)
+}
+
+// NewRig fails the test if the spec is incomplete.
+func NewRig(t testing.TB, spec Spec) *Rig {
+	t.Helper()
+	spec.Name = cmp.Or(spec.Name, t.Name())
+	e, err := newEngine(spec)
+	if err != nil {
+		t.Fatalf("onceover: %v", err)
+	}
+	return &Rig{ctx: t.Context(), spec: spec, surveyed: sync.OnceValues(func() (*search, error) {
+		s := e.newSearch(false)
+		return s, s.survey(t.Context())
+	})}
+}
+
+func must[V any](t T, value V, err error) V {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("onceover: %v", err)
+	}
+	return value
+}
+
+// Scenarios draws events, instances and faults as [Check] does.
+func (r *Rig) Scenarios() *rapid.Generator[Scenario] {
+	return rapid.Custom(func(t *rapid.T) Scenario {
+		s, err := r.surveyed()
+		events := must(t, s, err).spec.drawEvents(t, drawShape(t))
+		if s.failure != nil {
+			return s.scenario(events, s.failure.scenario.Instances) // it fails without faults
+		}
+		return s.drawSchedule(t, events)
+	})
+}
+
+// Check runs one scenario and fails the test if it breaks the guarantee. Outside
+// rapid it also fails if none of the scenario's faults fired.
+func (r *Rig) Check(t T, scenario Scenario) *history.History {
+	t.Helper()
+	s, err := r.surveyed()
+	scenario, err = scenario.completed(must(t, s, err).spec)
+	expectations, err := s.expect(r.ctx, must(t, scenario, err))
+	played, err := s.tryOnAnyClock(r.ctx, scenario, must(t, expectations, err))
+	h := must(t, played, err).History
+
+	_, drawn := t.(*rapid.T)
+	switch {
+	case played.failed():
+		violation := reports.Describe(h, played.Violations[0])
+		report := reports.Result{Name: s.spec.Name, Verdict: reports.Violated, Violations: []reports.Violation{violation}}
+		if rapidT, ok := t.(*rapid.T); ok {
+			// rapid shrinks only while the message stays the same.
+			rapidT.Logf("\n%s", report)
+			t.Fatalf("onceover: %s is violated: %s", violation.Guarantee, violation.Kind)
+		}
+		t.Fatalf("\n%s", report)
+	case played.Undecided != "":
+		t.Fatalf("onceover: inconclusive: %s", played.Undecided)
+	case !drawn && len(scenario.Faults) > 0 && len(h.Faults) == 0:
+		t.Fatalf("onceover: inconclusive: the processor never reached the step of %q", scenario.Faults[0])
+	}
+	return h
+}
+
+// Run plays one scenario and returns what happened, without judging it.
+func (r *Rig) Run(t T, scenario Scenario) *history.History {
+	t.Helper()
+	e, err := newEngine(r.spec)
+	scenario, err = scenario.completed(must(t, e, err).spec)
+	e.probe(r.ctx, must(t, scenario, err).Events)
+	outcome, err := e.play(r.ctx, scenario, take{real: e.real})
+	if _, isStop := errors.AsType[clockStopped](err); isStop {
+		outcome, err = e.play(r.ctx, scenario, take{real: true})
+	}
+	return must(t, outcome, err).History
+}

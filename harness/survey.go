@@ -1,0 +1,119 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"github.com/onceover-dev/onceover/faults/proxy"
+	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/properties/history"
+	"github.com/onceover-dev/onceover/reports"
+)
+
+// surveyDraws is how often to try more events on a processor that filters them all out.
+const surveyDraws = 4
+
+// survey makes the fault-free runs that reveal the steps, with one instance and with more.
+func (s *search) survey(ctx context.Context) error {
+	alone, expectations, err := s.surveyAlone(ctx)
+	if err != nil {
+		return err
+	}
+	s.base = job{scenario: alone.scenario, expect: func() ([]*properties.Expectation, error) { return expectations, nil }}
+	if s.judged(alone) {
+		return nil
+	}
+	s.noticeBlindSpots(alone, expectations)
+
+	var together *trial
+	if s.spec.Instances != 1 && len(claims(alone.Seen, 0, proxy.GroupID)) > 0 {
+		if together, err = s.tryOnAnyClock(ctx, s.scenario(alone.scenario.Events, max(2, s.spec.Instances)), expectations); err != nil {
+			return err
+		}
+		if together.History.Ending == history.Interrupted {
+			return errOutOfTime
+		}
+		if !s.sharesWork(together.Seen) {
+			together = nil
+		} else if s.judged(together) {
+			return nil
+		}
+	} else if s.spec.Instances > 1 {
+		s.notice("cannot-scale", "the processor joins no consumer group, so one instance was judged")
+	}
+	if s.spec.Instances < 2 || together == nil {
+		s.tracks = append(s.tracks, s.newTrack(alone, together != nil))
+	}
+	if together != nil {
+		s.tracks = append(s.tracks, s.newTrack(together, true))
+	}
+	return nil
+}
+
+func (s *search) judged(t *trial) (failed bool) {
+	if s.record(job{}, t); t.failed() {
+		s.failure = t
+	}
+	return t.failed()
+}
+
+func (s *search) surveyAlone(ctx context.Context) (*trial, []*properties.Expectation, error) {
+	size := sweepShape
+	for draw := 1; ; draw++ {
+		events, err := example(func(t *rapid.T) []Record { return s.spec.drawEvents(t, size) }, s.random.Uint64())
+		if err == nil {
+			err = checkSizes(events)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		alone, expectations, err := s.learn(ctx, s.scenario(events, 1))
+		if err != nil || alone.failed() || hasOutput(alone.Outcome) {
+			return alone, expectations, err
+		}
+		if draw == surveyDraws || s.real && draw == 2 || len(events) < size.events {
+			return nil, nil, inconclusive(fmt.Sprintf("The processor gave no output for %s, so there was nothing to lose or duplicate. "+
+				"Give it events that it acts on, and check the output's name%s.", reports.Count(len(events), "event"), topicsUsed(alone.Outcome)))
+		}
+		size.events *= 3
+	}
+}
+
+// tryOnAnyClock moves one scenario to the real clock if it stops the virtual one.
+func (e *engine) tryOnAnyClock(ctx context.Context, scenario Scenario, expectations []*properties.Expectation) (*trial, error) {
+	t, err := e.try(ctx, scenario, expectations, e.real)
+	if stopped, isStop := errors.AsType[clockStopped](err); isStop {
+		e.noticeStop(stopped, "some scenarios ran")
+		return e.try(ctx, scenario, expectations, true)
+	}
+	return t, err
+}
+
+// noticeBlindSpots says what these events cannot show.
+func (s *search) noticeBlindSpots(alone *trial, expectations []*properties.Expectation) {
+	events := len(alone.scenario.Events)
+	causes, outputs := map[int]bool{}, 0
+	for _, expectation := range expectations {
+		maps.Copy(causes, expectation.Causes())
+		outputs += expectation.Len()
+		if expectation.CanCancel() {
+			s.notice("can-cancel", "several events have the same effect on %s, so the loss of one and a duplicate of another in the same scenario cannot be told from neither", expectation.Output)
+		}
+		if expectation.Unfixed() {
+			s.notice("order-dependent", "some keys of %s depend on how partitions interleave, and their values were not judged", expectation.Output)
+		}
+	}
+	silent := events - len(causes)
+	if causes[properties.NoEvent] {
+		silent = events - outputs
+	}
+	if silent > 0 && !s.modelled() && !slices.ContainsFunc(expectations, func(e *properties.Expectation) bool { return e.Table }) {
+		s.notice("no-output", "%d of %s gave no output without faults, and were taken to be filtered out. If each should give one, say so with %s",
+			silent, reports.Count(events, "event"), s.setting("one-per-input"))
+	}
+}

@@ -1,0 +1,58 @@
+package harness
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/reports"
+)
+
+// A tally is what a check has tried. A fault that did not fire was not tried.
+type tally struct {
+	scenarios, realClock int
+	fired                map[class]int
+	instances            map[int]bool
+	aborted              int
+	sawOutput            bool
+	// overdue: time ran out on a scenario that looked stalled.
+	overdue   bool
+	undecided string
+}
+
+func newTally() *tally { return &tally{fired: map[class]int{}, instances: map[int]bool{}} }
+
+func (t *tally) count(played *trial) {
+	t.scenarios++
+	t.sawOutput = t.sawOutput || hasOutput(played.Outcome)
+	if played.real {
+		t.realClock++
+	}
+	t.instances[played.scenario.Instances] = true
+	for _, fault := range played.fired() {
+		t.fired[classOf(fault)]++
+	}
+	aborted := 0
+	for _, records := range played.History.Aborted {
+		aborted += records
+	}
+	t.aborted = max(t.aborted, aborted)
+}
+
+func (t *trial) fired() []faults.Fault {
+	return slices.DeleteFunc(slices.Clone(t.scenario.Faults), func(f faults.Fault) bool { return !slices.Contains(t.History.Faults, f.String()) })
+}
+
+func (t *tally) fill(result *reports.Result) {
+	result.Scenarios, result.RealClock, result.Aborted = t.scenarios, t.realClock, t.aborted
+	result.Instances = slices.Sorted(maps.Keys(t.instances))
+	kinds := faults.Kinds()
+	result.NotTried = slices.Clone(kinds)
+	for _, c := range slices.SortedFunc(maps.Keys(t.fired), func(a, b class) int {
+		return cmp.Or(slices.Index(kinds, a.kind)-slices.Index(kinds, b.kind), cmp.Compare(a.step, b.step))
+	}) {
+		result.Tried = append(result.Tried, reports.Tried{Fault: c.kind, Step: string(c.step), Fired: t.fired[c]})
+		result.NotTried = slices.DeleteFunc(result.NotTried, func(kind string) bool { return kind == c.kind })
+	}
+}

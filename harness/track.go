@@ -1,0 +1,102 @@
+package harness
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/faults/proxy"
+	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// routineSteps is how many of a class that only repeats itself are worth a fault.
+const routineSteps = 2
+
+// A track is a number of instances, with the faults that its fault-free run
+// showed to be possible.
+type track struct {
+	traits faults.Traits
+	sites  []faults.Fault
+	byKind [][]faults.Fault
+	counts map[history.Class]int
+	events int
+}
+
+func (e *engine) traits(t *trial, scalable bool) faults.Traits {
+	traits := faults.Traits{Instances: t.scenario.Instances, Scalable: scalable, LocalState: t.Habits.LocalState, RealClock: t.real}
+	traits.SkipsAborted = !slices.ContainsFunc(e.spec.Input.Topics(), func(topic string) bool { return !t.Seen.Fetched[topic] })
+	transactional := slices.ContainsFunc(t.History.Find(history.Produce), func(step history.Step) bool { return step.Transactional })
+	for _, output := range e.spec.Outputs {
+		traits.SkipsAborted = traits.SkipsAborted || output.Guarantee == properties.ExactlyOnce
+		// A late write spoils a table's last value, or an order that has gaps.
+		spoilable := output.rule().Table || output.Ordered && output.Guarantee == properties.AtMostOnce
+		traits.Unfenced = traits.Unfenced || spoilable && (!transactional || !output.isTopic())
+	}
+	return traits
+}
+
+func (e *engine) newTrack(t *trial, scalable bool) *track {
+	tr := &track{traits: e.traits(t, scalable), counts: map[history.Class]int{}, events: len(t.scenario.Events)}
+	for _, step := range stepsBeforeHealing(t.History) {
+		tr.counts[step.Class]++
+		tr.sites = append(tr.sites, slices.DeleteFunc(e.menu.At(&step, tr.traits), func(f faults.Fault) bool {
+			return !f.OnDataPath() && f.N > routineSteps*tr.traits.Instances
+		})...)
+	}
+	slices.SortStableFunc(tr.sites, func(a, b faults.Fault) int { return a.Rank() - b.Rank() })
+	for _, kind := range faults.Kinds() {
+		if sites := slices.DeleteFunc(slices.Clone(tr.sites), func(f faults.Fault) bool { return f.Kind != kind }); len(sites) > 0 {
+			tr.byKind = append(tr.byKind, sites)
+		}
+	}
+	return tr
+}
+
+// stepsBeforeHealing leaves out commits of nothing new, which a timer repeats for ever.
+func stepsBeforeHealing(h *history.History) (steps []history.Step) {
+	committed := map[history.Partition]int64{}
+	for _, step := range h.Steps {
+		if step.Class == history.Heal {
+			break
+		}
+		news := step.Class != history.OffsetCommit
+		for _, span := range step.Spans {
+			if step.Class == history.OffsetCommit && span.To != committed[span.Partition] {
+				news, committed[span.Partition] = true, span.To
+			}
+		}
+		if news {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+func claims(seen proxy.Seen, slot int, kind proxy.ClaimKind) (names []string) {
+	for claim := range maps.Keys(seen.Claims) {
+		if claim.Slot == slot && claim.Kind == kind {
+			names = append(names, claim.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// sharesWork reports from a run of two instances whether they make one group,
+// and gives a notice if they do not.
+func (e *engine) sharesWork(seen proxy.Seen) bool {
+	for _, kind := range []proxy.ClaimKind{proxy.TransactionalID, proxy.InstanceID} {
+		if first := claims(seen, 0, kind); len(first) > 0 && slices.Equal(first, claims(seen, 1, kind)) {
+			e.notice("cannot-scale", "every instance uses the %s %s, so two would fence each other, and one was judged. Put the instance's index in it to run more",
+				kind, quoted(first))
+			return false
+		}
+	}
+	groups := claims(seen, 1, proxy.GroupID)
+	shared := slices.ContainsFunc(claims(seen, 0, proxy.GroupID), func(group string) bool { return slices.Contains(groups, group) })
+	if !shared {
+		e.notice("cannot-scale", "a second instance does not join the first one's consumer group, so one was judged")
+	}
+	return shared
+}

@@ -1,0 +1,115 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/onceover-dev/onceover/reports"
+)
+
+// realClockShrinking bounds shrinking where each try takes seconds.
+const realClockShrinking = 20 * time.Second
+
+// Explore is [Check] for programs: it returns the result in place of failing a
+// test. Its error means that the spec or the set-up is wrong.
+func Explore(ctx context.Context, spec Spec) (reports.Result, error) {
+	return explore(ctx, spec, false)
+}
+
+func explore(ctx context.Context, spec Spec, short bool) (reports.Result, error) {
+	return conduct(ctx, spec, short, func(ctx context.Context, s *search) (*reports.Violation, error) {
+		cases, err := readCases(s.spec.Cases)
+		if err != nil {
+			return nil, err
+		}
+		for _, saved := range cases {
+			if violation, err := s.replay(ctx, saved, false); violation != nil || err != nil {
+				return violation, err
+			}
+		}
+		if s.explore(ctx); s.failure != nil {
+			return s.minimize(ctx), nil
+		}
+		return nil, cmp.Or(s.trouble, s.shortfall())
+	})
+}
+
+// conduct turns what a search finds into a result.
+func conduct(ctx context.Context, spec Spec, short bool, find func(context.Context, *search) (*reports.Violation, error)) (reports.Result, error) {
+	began := time.Now()
+	e, err := newEngine(spec)
+	if err != nil {
+		return reports.Result{}, err
+	}
+	if spec.Budget > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, spec.Budget)
+		defer cancel()
+	}
+	s := e.newSearch(short)
+	violation, err := find(ctx, s)
+
+	result := reports.Result{Name: e.spec.Name, Guarantee: e.spec.Guarantee, Verdict: reports.Holds, Seed: spec.Seed, Expected: e.expectedFrom()}
+	if reason, ok := errors.AsType[inconclusive](err); ok {
+		result.Verdict, result.Reason = reports.Inconclusive, string(reason)
+	} else if err != nil {
+		return reports.Result{}, err
+	} else if violation != nil {
+		result.Verdict, result.Violations = reports.Violated, []reports.Violation{*violation}
+	}
+	s.fill(&result)
+	result.Notices, result.Seconds = slices.Clone(e.notices), time.Since(began).Seconds()
+	return result, nil
+}
+
+func (e *engine) expectedFrom() string {
+	switch {
+	case e.modelled():
+		return "from the model"
+	case slices.ContainsFunc(e.spec.Outputs, Output.modelled):
+		return "from the models, and where there is none, from the processor's own runs without faults"
+	}
+	return "from the processor's own runs without faults"
+}
+
+// minimize shrinks the failure, and saves its case.
+func (s *search) minimize(ctx context.Context) *reports.Violation {
+	if s.failure.real {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, realClockShrinking+4*s.habits.Startup)
+		defer cancel()
+	}
+	from := len(s.failure.scenario.Events)
+	smallest, reproduced, attempts := s.newShrinker(s.failure).shrink(ctx, s.failure)
+	violation := reports.Describe(smallest.History, smallest.Violations[0])
+	violation.ShrunkFrom, violation.Reproduced, violation.Attempts = from, reproduced, attempts
+	if s.spec.Cases != "" {
+		var err error
+		saved := Case{Processor: s.spec.Name, Guarantee: s.spec.Guarantee, Kind: violation.Kind, Scenario: smallest.scenario}
+		if violation.Case, err = saved.save(s.spec.Cases); err != nil {
+			s.notice("case-not-saved", "%v", err)
+		}
+	}
+	return &violation
+}
+
+// shortfall says why a search that found nothing proves nothing, if so.
+func (s *search) shortfall() error {
+	switch {
+	case s.undecided != "":
+		return inconclusive(s.undecided + ".")
+	case s.tracks == nil:
+		return errOutOfTime
+	case len(s.unrun) > 0:
+		return inconclusive(fmt.Sprintf("The check ended with %s not yet tried. Give it more scenarios, or a larger budget.", reports.Count(len(s.unrun), "essential fault")))
+	case s.overdue:
+		return inconclusive("The budget ended while a scenario was still waiting for output, and late is not lost. Give it a larger budget.")
+	case len(s.fired) == 0 && !s.menu.Empty():
+		return inconclusive("None of the faults asked for fired: the processor takes no step that they apply to.")
+	}
+	return nil
+}
