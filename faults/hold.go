@@ -35,14 +35,13 @@ var hold = kind{
 		return nil
 	},
 	fire: func(f *firing) {
-		f.awaitNext(history.Class(f.fault.With))
+		f.awaitNext(history.Class(f.fault.With), withinRequestTimeout)
 		f.release()
 	},
 }
 
-// awaitNext returns a little after the next step of a class, or when waiting
-// longer would time a request out.
-func (f *firing) awaitNext(class history.Class) {
+// awaitNext returns a little after the next step of a class, or at the limit.
+func (f *firing) awaitNext(class history.Class, limit time.Duration) {
 	count := f.Proxy.Count(class)
-	f.until(withinRequestTimeout, func() bool { return f.Proxy.Count(class) > count })
+	f.until(limit, func() bool { return f.Proxy.Count(class) > count })
 }

@@ -15,7 +15,7 @@ var rollingRestart = kind{
 				case <-f.Instances.Stop(link, true):
 				case <-f.ctx.Done():
 				}
-				f.awaitNext(history.Join)
+				f.awaitNext(history.Join, withinRequestTimeout)
 			}
 		})
 	},

@@ -27,6 +27,8 @@ type Case struct {
 	Guarantee properties.Guarantee
 	Kind      properties.Kind
 	Scenario
+	// Origin is as in [Spec].
+	Origin json.RawMessage
 	// Path is the file that it was read from.
 	Path string
 }
@@ -36,6 +38,7 @@ type caseFile struct {
 	Processor       string               `json:"processor"`
 	Guarantee       properties.Guarantee `json:"guarantee"`
 	Kind            properties.Kind      `json:"kind,omitempty"`
+	Origin          json.RawMessage      `json:"origin,omitempty"`
 	Instances       int                  `json:"instances"`
 	OldTransactions bool                 `json:"old_transactions,omitempty"`
 	Faults          []faults.Fault       `json:"faults"`
@@ -113,7 +116,7 @@ func encodeJSON(value any) ([]byte, error) {
 }
 
 func (c Case) encode() ([]byte, error) {
-	file := caseFile{caseFormat, c.Processor, c.Guarantee, c.Kind, c.Instances, c.OldTransactions, append([]faults.Fault{}, c.Faults...), []caseEvent{}}
+	file := caseFile{caseFormat, c.Processor, c.Guarantee, c.Kind, c.Origin, c.Instances, c.OldTransactions, append([]faults.Fault{}, c.Faults...), []caseEvent{}}
 	for _, event := range c.Events {
 		saved := caseEvent{Wave: wave(event.Wave), Topic: event.Topic, Partition: event.Partition, Key: event.Key, Value: event.Value, Time: event.Time.UTC()}
 		for _, header := range event.Headers {
@@ -158,7 +161,7 @@ func decodeCase(data []byte) (Case, error) {
 	if file.Events == nil || file.Faults == nil {
 		return Case{}, errors.New(`it needs both "events" and "faults", if only as []`)
 	}
-	c := Case{Processor: file.Processor, Guarantee: file.Guarantee, Kind: file.Kind}
+	c := Case{Processor: file.Processor, Guarantee: file.Guarantee, Kind: file.Kind, Origin: file.Origin}
 	c.Scenario = Scenario{Faults: file.Faults, Instances: file.Instances, OldTransactions: file.OldTransactions}
 	for _, saved := range file.Events {
 		event := Record{Wave: int(saved.Wave), Topic: saved.Topic, Partition: saved.Partition, Key: saved.Key, Value: saved.Value, Time: saved.Time}

@@ -39,7 +39,7 @@ func lastExit(h *history.History) (reason string, exited bool) {
 
 // diagnoseStart tells a processor that cannot start from one that an event or
 // a fault has put in a crash loop.
-func diagnoseStart(outcome *stage.Outcome) error {
+func (e *engine) diagnoseStart(outcome *stage.Outcome) error {
 	h := outcome.History
 	switch garbled := outcome.Seen.Garbled; {
 	case errors.Is(garbled, wire.ErrTLS):
@@ -50,6 +50,9 @@ func diagnoseStart(outcome *stage.Outcome) error {
 		return nil
 	}
 	reason, _ := lastExit(h)
+	if e.spec.Command != nil {
+		return setupError(outcome, "the command exits before it reads anything (%s)%s", reason, topicsUsed(outcome))
+	}
 	return setupError(outcome, "the processor exits before it reads anything (%s)%s. "+
 		"If it can start only once in a process, as with a global metrics registry, make that state per call, or run it as a command",
 		reason, topicsUsed(outcome))
@@ -58,6 +61,10 @@ func diagnoseStart(outcome *stage.Outcome) error {
 // diagnoseTopics finds a wrong name in the first fault-free run.
 func (e *engine) diagnoseTopics(outcome *stage.Outcome) error {
 	seen := outcome.Seen
+	if !seen.Connected && e.spec.Command != nil {
+		return setupError(outcome, "the command did not connect to the brokers within %v. It must take them from KAFKA_BOOTSTRAP_SERVERS or from {bootstrap} in its arguments. "+
+			"For an address that is written into it, give that as the fixed address; for a slow start, raise the start timeout", e.spec.StartTimeout)
+	}
 	if !seen.Connected {
 		return setupError(outcome, "the processor never connected to the brokers: give its client env.KgoOpts(), or both env.Brokers and env.Dial")
 	}

@@ -30,12 +30,20 @@ type engine struct {
 	// What the first fault-free runs have shown. These are set before scenarios
 	// run side by side.
 	probed bool
-	real   bool
+	clock  clock
 	habits *stage.Habits
 	tracks []*track
+	// budget ends a command's check. It is nil if the spec sets the limit.
+	budget *time.Timer
+	// launching is held for a while by each scenario of a command that starts.
+	launching chan struct{}
 
 	mu      sync.Mutex
 	notices []properties.Notice
+	// stopped holds the faults that have stopped the virtual clock on their own.
+	stopped  map[faults.Fault]bool
+	stops    int
+	lastStop clockStopped
 }
 
 func newEngine(spec Spec) (*engine, error) {
@@ -47,14 +55,30 @@ func newEngine(spec Spec) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &engine{spec: spec, menu: menu, topics: spec.stageTopics(), real: spec.RealClock}, nil
+	e := &engine{spec: spec, menu: menu, topics: spec.stageTopics(), stopped: map[faults.Fault]bool{}, launching: make(chan struct{}, 1)}
+	if spec.RealClock || spec.Command != nil {
+		e.clock = realTime
+	}
+	return e, nil
 }
 
 func (e *engine) workers(real bool) int {
+	if e.spec.Command != nil {
+		return e.commandWorkers()
+	}
 	if real {
 		return cmp.Or(e.spec.Workers, realClockWorkers)
 	}
 	return cmp.Or(e.spec.Workers, runtime.GOMAXPROCS(0))
+}
+
+func (e *engine) real() bool { return e.clock == realTime }
+
+func (e *engine) program(real bool) stage.Program {
+	if e.spec.Command != nil {
+		return e.spec.Command.program()
+	}
+	return newInProcess(&e.spec, e.habits, !real)
 }
 
 // notice keeps the first message of each kind.
@@ -71,16 +95,9 @@ type inconclusive string
 
 func (i inconclusive) Error() string { return string(i) }
 
-// A clockStopped is a scenario that needs the real clock.
-type clockStopped struct{ *bubble.Stop }
-
-func (c clockStopped) Error() string {
-	return fmt.Sprintf("the processor %s, in %s", c.Cause, c.Where)
-}
-
 // A take is one way to play a scenario.
 type take struct {
-	real bool
+	clock clock
 	// observant also plays it at another time of day, for a second reference.
 	observant    bool
 	expectations []*properties.Expectation
@@ -89,13 +106,13 @@ type take struct {
 
 // play runs a scenario once.
 func (e *engine) play(ctx context.Context, scenario Scenario, how take) (outcome *stage.Outcome, err error) {
-	if how.real || bubble.WholeProcess {
+	if how.clock == realTime || bubble.WholeProcess {
 		outcome, err = e.stage(ctx, scenario, how)
 	} else {
 		outcome, err = e.playInBubble(ctx, scenario, how)
 	}
 	if err == nil {
-		err = diagnoseStart(outcome)
+		err = e.diagnoseStart(outcome)
 	}
 	return outcome, err
 }
@@ -130,19 +147,23 @@ func (e *engine) playInBubble(outside context.Context, scenario Scenario, how ta
 
 func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *stage.Outcome, err error) {
 	defer blame("setting up a scenario", &err)
-	if how.observant && !how.real {
+	if e.spec.Command != nil {
+		e.awaitLaunch(ctx)
+	}
+	real := how.clock == realTime
+	if how.observant && !real {
 		time.Sleep(bubble.AnotherTime)
 	}
-	cluster, err := embedded.Start(embedded.Config{Partitions: e.spec.Partitions, OldTransactions: scenario.OldTransactions, BriskHeartbeats: how.real && !e.spec.NoSkip})
+	cluster, err := embedded.Start(embedded.Config{Partitions: e.spec.Partitions, OldTransactions: scenario.OldTransactions, BriskHeartbeats: real && !e.spec.NoSkip})
 	if err != nil {
 		return nil, err
 	}
 	defer cluster.Close()
 	config := stage.Config{
-		Cluster: cluster, Program: newInProcess(&e.spec, e.habits, !how.real), Topics: e.topics,
+		Cluster: cluster, Program: e.program(real), Topics: e.topics,
 		Inputs: e.spec.Input.Topics(), Outputs: e.spec.outputTopics(),
 		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances,
-		Virtual: !how.real, Skip: how.real && !e.spec.NoSkip, StartTimeout: e.spec.StartTimeout,
+		Virtual: !real, Skip: how.clock != virtualTime && !e.spec.NoSkip, StartTimeout: e.spec.StartTimeout,
 		Habits: e.habits, Observant: how.observant, Pulse: how.onStep,
 	}
 	if config.Pulse == nil {
@@ -157,17 +178,17 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 // A trial is a scenario that was played and judged.
 type trial struct {
 	scenario Scenario
-	real     bool
+	clock    clock
 	*stage.Outcome
 	properties.Judgement
 }
 
 func (t *trial) failed() bool { return t != nil && len(t.Violations) > 0 }
 
-func (e *engine) try(ctx context.Context, scenario Scenario, expectations []*properties.Expectation, real bool) (*trial, error) {
-	outcome, err := e.play(ctx, scenario, take{real: real, expectations: expectations})
+func (e *engine) try(ctx context.Context, scenario Scenario, expectations []*properties.Expectation, on clock) (*trial, error) {
+	outcome, err := e.play(ctx, scenario, take{clock: on, expectations: expectations})
 	if err != nil {
 		return nil, err
 	}
-	return &trial{scenario, real, outcome, properties.Judge(outcome.History, expectations)}, nil
+	return &trial{scenario, on, outcome, properties.Judge(outcome.History, expectations)}, nil
 }

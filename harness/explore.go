@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -18,7 +20,8 @@ import (
 
 const (
 	defaultScenarios   = 600
-	realClockScenarios = 120
+	realClockScenarios = 100
+	faultFreeScenarios = 48
 	// schedulesPerDraw shares the cost of a reference among several scenarios.
 	schedulesPerDraw = 12
 	bulkDrawn        = 60
@@ -45,20 +48,26 @@ type search struct {
 	short  bool
 	target int
 	base   job
-	// unrun holds the essential sites that are yet to be played to the end.
-	unrun map[site]bool
+	// found, if set, is called when the search can stop.
+	found func()
+	// alone is the first fault-free run.
+	alone *trial
+	// essential holds the classes that a check must have tried, and attempted
+	// those that it has aimed a fault at.
+	essential, attempted map[class]bool
 
 	mu         sync.Mutex
 	recoveries map[site][]history.Step
-	stops      stops
-	failure    *trial
-	trouble    error
+	// backlog holds the jobs that only the real clock can play.
+	backlog []job
+	failure *trial
+	trouble error
 }
 
 func (e *engine) newSearch(short bool) *search {
 	return &search{
 		engine: e, tally: newTally(), short: short, random: rand.New(rand.NewPCG(e.spec.Seed, 0)),
-		unrun: map[site]bool{}, recoveries: map[site][]history.Step{},
+		essential: map[class]bool{}, attempted: map[class]bool{}, recoveries: map[site][]history.Step{},
 	}
 }
 
@@ -68,45 +77,56 @@ func (s *search) done(ctx context.Context) bool {
 
 // explore tries scenarios until one fails, or the count or the time is used up.
 func (s *search) explore(ctx context.Context) {
-	if s.trouble = s.survey(ctx); s.done(ctx) {
+	if s.trouble = s.surveyAlone(ctx); s.done(ctx) {
 		return
 	}
-	plan := planSweep(s.tracks, s.random)
-	for _, essential := range plan.essential {
-		s.unrun[essential] = true
-	}
-	switch s.target = s.spec.Scenarios; {
-	case s.target > 0:
-	case s.short:
-		s.target = s.scenarios + len(plan.essential)
-	case s.real:
-		s.target = max(realClockScenarios, s.scenarios+len(plan.essential))
-	case s.menu.Empty():
-		s.target = defaultScenarios / 10
-	default:
-		s.target = defaultScenarios
-	}
-	left := func() int { return s.target - s.scenarios - len(s.stops.backlog) }
-	if s.real {
-		// Everything runs side by side here, so a further round costs as much again.
-		s.run(ctx, concat(s.sweepJobs(plan.essential), mix(s.sweepJobs(plan.variants), s.sweepJobs(plan.repeats), s.drawnJobs(ctx))), left(), true)
+	if s.real() {
+		s.exploreSideBySide(ctx)
 		return
 	}
-	s.run(ctx, s.sweepJobs(plan.essential), left(), false)
-	s.run(ctx, s.sweepJobs(plan.variants), left()*2/3, false)
-	s.run(ctx, s.sweepJobs(plan.repeats), left()/3, false)
-	s.run(ctx, s.secondFaultJobs(slices.Concat(plan.essential, plan.variants)), left()/2, false)
-	s.run(ctx, s.drawnJobs(ctx), left(), false)
+	if s.trouble = s.surveyTogether(s.tryTogether(ctx)); s.done(ctx) {
+		return
+	}
+	plan := s.plan(s.scenarios)
+	left := func() int { return s.target - s.scenarios }
+	s.run(ctx, first(s.sweepJobs(plan.essential), left()), false)
+	s.run(ctx, first(s.sweepJobs(plan.variants), left()*2/3), false)
+	s.run(ctx, first(s.sweepJobs(plan.repeats), left()/3), false)
+	s.run(ctx, first(s.secondFaultJobs(slices.Concat(plan.essential, plan.variants)), left()/2), false)
+	s.run(ctx, first(s.drawnJobs(ctx), left()), false)
 	s.runBacklog(ctx)
 }
 
-// run tries up to limit jobs, and keeps the earliest failure.
-func (s *search) run(ctx context.Context, jobs iter.Seq[job], limit int, real bool) {
+// plan lays out the sweep, and settles how many scenarios the check has.
+func (s *search) plan(done int) sweep {
+	plan := planSweep(s.tracks, s.random)
+	for _, essential := range plan.essential {
+		s.essential[classOf(essential.fault)] = true
+	}
+	least := done + len(plan.essential)
+	switch s.target = s.spec.Scenarios; {
+	case s.target > 0:
+	case s.short, s.workers(s.real()) == 1 && s.real():
+		s.target = least
+	case s.menu.Empty() && s.real():
+		s.target = done + faultFreeScenarios/12
+	case s.menu.Empty():
+		s.target = faultFreeScenarios
+	case s.real():
+		s.target = max(realClockScenarios, least)
+	default:
+		s.target = defaultScenarios
+	}
+	return plan
+}
+
+// run tries jobs, and keeps the earliest failure.
+func (s *search) run(ctx context.Context, jobs iter.Seq[job], real bool) {
 	if s.done(ctx) {
 		return
 	}
-	earliest := limit
-	inParallel(ctx, s.workers(real), real, first(jobs, limit), func(ctx context.Context, index int, j job) bool {
+	earliest := math.MaxInt
+	inParallel(ctx, s.workers(real), real, jobs, func(ctx context.Context, index int, j job) bool {
 		t, err := s.tryJob(ctx, j, real)
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -119,24 +139,30 @@ func (s *search) run(ctx context.Context, jobs iter.Seq[job], limit int, real bo
 		case err != nil && !errors.Is(err, errOutOfTime):
 			s.trouble = cmp.Or(s.trouble, err)
 		}
-		return t.failed() || s.trouble != nil
+		stop := t.failed() || s.trouble != nil
+		if stop && s.found != nil {
+			s.found()
+		}
+		return stop
 	})
 }
 
 // tryJob returns no trial for a job that has to wait for the real clock.
 func (s *search) tryJob(ctx context.Context, j job, real bool) (*trial, error) {
-	if !real && s.deferred(j, nil) {
-		return nil, nil
-	}
 	expectations, err := j.expect()
-	var t *trial
-	if err == nil {
-		t, err = s.try(ctx, j.scenario, expectations, real)
-	} else if _, isStop := errors.AsType[clockStopped](err); isStop {
+	switch {
+	case isStop(err):
 		return nil, nil // these events have no reference, and others will do as well
+	case err != nil:
+		return nil, err
+	case real:
+		return s.try(ctx, j.scenario, expectations, realTime)
 	}
-	if stopped, isStop := errors.AsType[clockStopped](err); isStop {
-		s.deferred(j, &stopped)
+	t, err := s.tryVirtually(ctx, j.scenario, expectations)
+	if isStop(err) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.backlog = append(s.backlog, j)
 		return nil, nil
 	}
 	return t, err
@@ -152,7 +178,7 @@ func (s *search) record(j job, t *trial) {
 		s.notice(notice.Kind, "%s", notice.Message)
 	}
 	if j.from != nil {
-		delete(s.unrun, *j.from)
+		s.attempted[classOf(j.from.fault)] = true
 		if len(s.recoveries) < defaultScenarios {
 			s.recoveries[*j.from] = recovery(t.History)
 		}
@@ -177,12 +203,15 @@ func (s *search) sweepJobs(sites []site) iter.Seq[job] {
 
 // secondFaultJobs strikes again while the processor recovers from a first fault.
 func (s *search) secondFaultJobs(firsts []site) iter.Seq[job] {
-	firsts = slices.DeleteFunc(firsts, func(at site) bool { return len(s.recoveries[at]) == 0 })
+	s.mu.Lock()
+	recoveries := maps.Clone(s.recoveries)
+	s.mu.Unlock()
+	firsts = slices.DeleteFunc(firsts, func(at site) bool { return len(recoveries[at]) == 0 })
 	return func(yield func(job) bool) {
 		for yielded := true; yielded; {
 			yielded = false
 			for _, at := range shuffledByRank(firsts, s.random) {
-				steps := s.recoveries[at]
+				steps := recoveries[at]
 				var seconds []site
 				for _, second := range s.menu.At(&steps[s.random.IntN(len(steps))], at.track.traits) {
 					if s.menu.Allows([]faults.Fault{at.fault, second}, at.track.traits) {

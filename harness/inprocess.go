@@ -189,9 +189,10 @@ func (g *goroutine) Kill() {
 	}()
 }
 
-func (g *goroutine) Stop()       { g.cancel() }
-func (*goroutine) Pause() func() { return func() {} }
-func (*goroutine) Log() string   { return "" }
+func (g *goroutine) Stop()          { g.cancel() }
+func (*goroutine) Pause() func()    { return func() {} }
+func (*goroutine) Cost() stage.Cost { return stage.Cost{} }
+func (*goroutine) Log() string      { return "" }
 
 func (g *goroutine) Wait() error {
 	<-g.returned

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/onceover-dev/onceover/harness/internal/bubble"
@@ -13,43 +12,30 @@ import (
 	"github.com/onceover-dev/onceover/properties/history"
 )
 
-const (
-	probeLimit = 250 * time.Millisecond
-	fasterTag  = "Build with -tags synctests to get the speed back."
-	fasterAll  = "To get the speed back, run: CGO_ENABLED=0 go test -tags faketime -timeout 0"
-)
+const probeLimit = 250 * time.Millisecond
 
 // probe runs the processor up to its first output on the real clock, to see
 // whether it opens sockets of its own.
 func (e *engine) probe(ctx context.Context, events []Record) {
-	if e.probed || e.real || bubble.WholeProcess {
+	if e.probed || e.real() || bubble.WholeProcess {
 		return
 	}
 	e.probed = true
-	e.real = bubble.OpensSockets(func() {
+	opens := bubble.OpensSockets(func() {
 		ctx, cancel := context.WithTimeout(ctx, probeLimit)
 		defer cancel()
 		// Whatever goes wrong here will go wrong again, and be explained, in the next run.
-		_, _ = e.stage(ctx, e.scenario(events, 1), take{real: true, onStep: func(class history.Class) {
+		_, _ = e.stage(ctx, e.scenario(events, 1), take{clock: realTime, onStep: func(class history.Class) {
 			if class == history.Produce || class == history.Effect {
 				cancel()
 			}
 		}})
 	})
-	if e.real {
+	if opens {
+		e.clock = realTime
 		e.notice("real-clock", "the processor opens real sockets, which a virtual clock cannot wait for, so it ran on the real one. "+
 			"Report side effects through env.Effect or env.Write to get the speed back.")
 	}
-}
-
-func (e *engine) noticeStop(stopped clockStopped, scope string) {
-	advice := fasterAll
-	if stopped.Cause != bubble.Mutex {
-		advice = "Let it wait only on what it makes inside Run, and on env, to get the speed back."
-	} else if strings.HasPrefix(stopped.Where, "kgo.") {
-		advice = fasterTag
-	}
-	e.notice("real-clock", "%v. That stops the virtual clock, so %s on the real one. %s", stopped, scope, advice)
 }
 
 // learn makes the first fault-free run, which picks the clock and shows the
@@ -63,14 +49,14 @@ func (e *engine) learn(ctx context.Context, scenario Scenario) (*trial, []*prope
 		if !isStop {
 			return first, expectations, err
 		}
-		e.real = true
-		e.noticeStop(stopped, "it ran")
+		e.clock = realTime
+		e.noticeStop(stopped, "it ran on the real one")
 	}
 }
 
 func (e *engine) learnOnce(ctx context.Context, scenario Scenario) (*trial, []*properties.Expectation, error) {
 	e.habits = nil
-	how := take{real: e.real}
+	how := take{clock: e.clock}
 	var err error
 	if e.modelled() {
 		if how.expectations, err = e.expectations(scenario.Events, nil); err != nil {
@@ -88,16 +74,17 @@ func (e *engine) learnOnce(ctx context.Context, scenario Scenario) (*trial, []*p
 		return nil, nil, err
 	}
 	e.habits = &first.Habits
+	e.stretchBudget()
 	if !first.Habits.Stops {
 		e.notice("ignores-stop", "the processor did not end when it was asked to stop, so each graceful stop ended as a crash")
 	}
 	expectations := how.expectations
 	if expectations == nil {
-		if expectations, err = e.expectAfter(ctx, scenario, first); err != nil {
+		if expectations, err = e.expectAfter(scenario, first, func() observation { return e.observe(ctx, scenario) }); err != nil {
 			return nil, nil, err
 		}
 	}
-	return &trial{scenario, e.real, first, properties.Judge(first.History, expectations)}, expectations, nil
+	return &trial{scenario, e.clock, first, properties.Judge(first.History, expectations)}, expectations, nil
 }
 
 func (e *engine) modelled() bool {

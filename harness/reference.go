@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/onceover-dev/onceover/harness/internal/stage"
 	"github.com/onceover-dev/onceover/properties"
@@ -20,24 +21,30 @@ func (e *engine) expect(ctx context.Context, scenario Scenario) ([]*properties.E
 		return e.expectations(scenario.Events, nil)
 	}
 	scenario.Faults, scenario.Instances = nil, 1
-	first, err := e.play(ctx, scenario, take{real: e.real})
+	observe := sync.OnceValue(func() observation { return e.observe(ctx, scenario) })
+	if e.real() && e.workers(true) > 1 {
+		var beside sync.WaitGroup
+		beside.Go(func() { observe() })
+		defer beside.Wait()
+	}
+	first, err := e.play(ctx, scenario, take{clock: e.clock})
 	if err != nil {
 		return nil, err
 	}
-	return e.expectAfter(ctx, scenario, first)
+	return e.expectAfter(scenario, first, observe)
 }
 
 // expectAfter is expect, given the first of the two runs.
-func (e *engine) expectAfter(ctx context.Context, scenario Scenario, first *stage.Outcome) ([]*properties.Expectation, error) {
+func (e *engine) expectAfter(scenario Scenario, first *stage.Outcome, observe func() observation) ([]*properties.Expectation, error) {
 	if first.History.Ending == history.Looping {
 		return e.expectations(scenario.Events, nil) // the loop is all that can be judged
 	}
 	if err := fitForReference(first); err != nil {
 		return nil, err
 	}
-	second, causes, err := e.observe(ctx, scenario)
-	if err != nil {
-		return nil, err
+	second := observe()
+	if second.err != nil {
+		return nil, second.err
 	}
 	for _, output := range e.spec.Outputs {
 		if output.modelled() {
@@ -47,30 +54,38 @@ func (e *engine) expectAfter(ctx context.Context, scenario Scenario, first *stag
 			return nil, e.explainDifference(output, difference)
 		}
 	}
-	return e.expectations(scenario.Events, e.attribute(scenario.Events, first, second, causes))
+	return e.expectations(scenario.Events, e.attribute(scenario.Events, first, second.Outcome, second.causes))
+}
+
+// An observation is the second run. causes maps each of its waves to its event.
+type observation struct {
+	*stage.Outcome
+	causes []int
+	err    error
 }
 
 // observe makes the second run: at another time, one event a wave, and with the
-// partitions in another order. causes maps each wave to its event.
-func (e *engine) observe(ctx context.Context, scenario Scenario) (outcome *stage.Outcome, causes []int, err error) {
+// partitions in another order.
+func (e *engine) observe(ctx context.Context, scenario Scenario) observation {
 	const mostOnRealClock = 40
 	events := scenario.Events
-	causes = byPartition(events, -1)
+	causes := byPartition(events, -1)
 	scenario.Events = make([]Record, len(events))
-	oneByOne := !e.real || len(events) <= mostOnRealClock
+	oneByOne := !e.real() || len(events) <= mostOnRealClock
 	for wave, i := range causes {
 		scenario.Events[wave] = events[i]
 		if scenario.Events[wave].Wave = wave; !oneByOne {
 			scenario.Events[wave].Wave = wave * mostOnRealClock / len(events)
 		}
 	}
-	if outcome, err = e.play(ctx, scenario, take{real: e.real, observant: true}); err != nil {
-		return nil, nil, err
+	outcome, err := e.play(ctx, scenario, take{clock: e.clock, observant: true})
+	if err != nil {
+		return observation{err: err}
 	}
 	if !outcome.Prompt || !oneByOne {
 		causes = nil
 	}
-	return outcome, causes, fitForReference(outcome)
+	return observation{outcome, causes, fitForReference(outcome)}
 }
 
 func fitForReference(outcome *stage.Outcome) error {
@@ -180,6 +195,9 @@ func (e *engine) explainDifference(output Output, d *properties.Difference) erro
 
 // setting writes an output's setting as this spec's author would.
 func (e *engine) setting(name string, values ...string) string {
+	if e.spec.Setting != nil {
+		return e.spec.Setting(name, values...)
+	}
 	switch name {
 	case "ignore":
 		return fmt.Sprintf("Output{Ignore: []string{%s}}", quoted(values))

@@ -33,9 +33,9 @@ func (s *search) replay(ctx context.Context, saved Case, forced bool) (violation
 
 	var failure *trial
 	reproduced, attempts := 0, 0
-	for attempts < replayAttempts && failure == nil && err == nil && ctx.Err() == nil && (attempts == 0 || !s.real) {
+	for attempts < replayAttempts && failure == nil && err == nil && ctx.Err() == nil && (attempts == 0 || !s.real()) {
 		// All at once, so that the real clock's waits overlap.
-		inParallel(ctx, reproductions, s.real, slices.Values(make([]int, reproductions)), func(ctx context.Context, _, _ int) bool {
+		inParallel(ctx, reproductions, s.real(), slices.Values(make([]int, reproductions)), func(ctx context.Context, _, _ int) bool {
 			t, trouble := s.tryOnAnyClock(ctx, scenario, expectations)
 			s.mu.Lock()
 			defer s.mu.Unlock()

@@ -3,7 +3,6 @@ package harness
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"testing"
 
@@ -37,7 +36,10 @@ func NewRig(t testing.TB, spec Spec) *Rig {
 	}
 	return &Rig{ctx: t.Context(), spec: spec, surveyed: sync.OnceValues(func() (*search, error) {
 		s := e.newSearch(false)
-		return s, s.survey(t.Context())
+		if err := s.surveyAlone(t.Context()); err != nil || s.failure != nil {
+			return s, err
+		}
+		return s, s.surveyTogether(s.tryTogether(t.Context()))
 	})}
 }
 
@@ -96,9 +98,9 @@ func (r *Rig) Run(t T, scenario Scenario) *history.History {
 	e, err := newEngine(r.spec)
 	scenario, err = scenario.completed(must(t, e, err).spec)
 	e.probe(r.ctx, must(t, scenario, err).Events)
-	outcome, err := e.play(r.ctx, scenario, take{real: e.real})
-	if _, isStop := errors.AsType[clockStopped](err); isStop {
-		outcome, err = e.play(r.ctx, scenario, take{real: true})
+	outcome, err := e.play(r.ctx, scenario, take{clock: e.clock})
+	if isStop(err) {
+		outcome, err = e.play(r.ctx, scenario, take{clock: realTime})
 	}
 	return must(t, outcome, err).History
 }

@@ -22,8 +22,9 @@ const (
 // A shrinker reduces a failing scenario while the kind of violation stays.
 type shrinker struct {
 	*engine
-	kind properties.Kind
-	real bool
+	kind  properties.Kind
+	clock clock
+	real  bool
 
 	mu       sync.Mutex
 	runs     int
@@ -32,7 +33,7 @@ type shrinker struct {
 }
 
 func (e *engine) newShrinker(failure *trial) *shrinker {
-	return &shrinker{engine: e, kind: failure.Violations[0].Kind, real: failure.real, expected: map[string]func() ([]*properties.Expectation, error){}}
+	return &shrinker{engine: e, kind: failure.Violations[0].Kind, clock: failure.clock, real: failure.clock == realTime, expected: map[string]func() ([]*properties.Expectation, error){}}
 }
 
 // shrink first takes only steps that fail twice running, so that the case
@@ -112,7 +113,7 @@ func (s *shrinker) fails(ctx context.Context, scenario Scenario) *trial {
 	if err != nil {
 		return nil
 	}
-	t, err := s.try(ctx, scenario, expectations, s.real)
+	t, err := s.try(ctx, scenario, expectations, s.clock)
 	if err != nil || !t.failed() || t.Violations[0].Kind != s.kind {
 		return nil
 	}

@@ -7,6 +7,7 @@ package harness
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/onceover-dev/onceover/properties"
@@ -24,6 +25,8 @@ type Spec struct {
 	// Run is the processor. It is called once for each start, from many
 	// scenarios at once, and should return when ctx is cancelled.
 	Run func(ctx context.Context, env Env) error
+	// Command is the processor as a program, in place of Run.
+	Command *Command
 	// Input is where events come from. A producer alone has [NoInput].
 	Input Input
 	// Output is the topic to judge. Outputs is for several, or for settings.
@@ -44,7 +47,8 @@ type Spec struct {
 	Instances int
 	// Scenarios is how many to try. The default is 600 under a virtual clock.
 	Scenarios int
-	// Budget ends the check early. The default is no limit for a Go function.
+	// Budget ends the check early. The default is no limit for Run, and for a
+	// Command a minute plus fifteen times its first run.
 	Budget time.Duration
 	// Seed picks the events and the faults.
 	Seed uint64
@@ -62,6 +66,11 @@ type Spec struct {
 	// Cases is the folder whose cases are replayed first, and where a failing
 	// one is saved. In a test the default is testdata/onceover/NAME.
 	Cases string
+	// Origin is saved with a case, for whatever program replays it.
+	Origin json.RawMessage
+	// Setting, if set, words an output's setting for messages: "ignore",
+	// "identity", "table" or "one-per-input".
+	Setting func(name string, values ...string) string
 	// Progress, if set, is told how many scenarios are done, of about how many.
 	Progress func(done, total int)
 }

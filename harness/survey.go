@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,36 +17,47 @@ import (
 // surveyDraws is how often to try more events on a processor that filters them all out.
 const surveyDraws = 4
 
-// survey makes the fault-free runs that reveal the steps, with one instance and with more.
-func (s *search) survey(ctx context.Context) error {
-	alone, expectations, err := s.surveyAlone(ctx)
+// surveyAlone makes the fault-free run that reveals the steps of one instance.
+func (s *search) surveyAlone(ctx context.Context) error {
+	alone, expectations, err := s.findOutput(ctx)
 	if err != nil {
 		return err
 	}
-	s.base = job{scenario: alone.scenario, expect: func() ([]*properties.Expectation, error) { return expectations, nil }}
-	if s.judged(alone) {
+	s.alone, s.base = alone, job{scenario: alone.scenario, expect: func() ([]*properties.Expectation, error) { return expectations, nil }}
+	if !s.judged(alone) {
+		s.noticeBlindSpots(alone, expectations)
+	}
+	return nil
+}
+
+// tryTogether makes the fault-free run with several instances, if one is called for.
+func (s *search) tryTogether(ctx context.Context) (*trial, error) {
+	if s.spec.Instances == 1 || len(claims(s.alone.Seen, 0, proxy.GroupID)) == 0 {
+		if s.spec.Instances > 1 {
+			s.notice("cannot-scale", "the processor joins no consumer group, so one instance was judged")
+		}
+		return nil, nil
+	}
+	expectations, _ := s.base.expect()
+	return s.tryOnAnyClock(ctx, s.scenario(s.alone.scenario.Events, max(2, s.spec.Instances)), expectations)
+}
+
+// surveyTogether takes what tryTogether gave, and settles the tracks.
+func (s *search) surveyTogether(together *trial, err error) error {
+	switch {
+	case err != nil || together == nil:
+	case together.History.Ending == history.Interrupted:
+		err = errOutOfTime
+	case !s.sharesWork(together.Seen):
+		together = nil
+	case s.judged(together):
 		return nil
 	}
-	s.noticeBlindSpots(alone, expectations)
-
-	var together *trial
-	if s.spec.Instances != 1 && len(claims(alone.Seen, 0, proxy.GroupID)) > 0 {
-		if together, err = s.tryOnAnyClock(ctx, s.scenario(alone.scenario.Events, max(2, s.spec.Instances)), expectations); err != nil {
-			return err
-		}
-		if together.History.Ending == history.Interrupted {
-			return errOutOfTime
-		}
-		if !s.sharesWork(together.Seen) {
-			together = nil
-		} else if s.judged(together) {
-			return nil
-		}
-	} else if s.spec.Instances > 1 {
-		s.notice("cannot-scale", "the processor joins no consumer group, so one instance was judged")
+	if err != nil {
+		return err
 	}
 	if s.spec.Instances < 2 || together == nil {
-		s.tracks = append(s.tracks, s.newTrack(alone, together != nil))
+		s.tracks = append(s.tracks, s.newTrack(s.alone, together != nil))
 	}
 	if together != nil {
 		s.tracks = append(s.tracks, s.newTrack(together, true))
@@ -62,7 +72,7 @@ func (s *search) judged(t *trial) (failed bool) {
 	return t.failed()
 }
 
-func (s *search) surveyAlone(ctx context.Context) (*trial, []*properties.Expectation, error) {
+func (s *search) findOutput(ctx context.Context) (*trial, []*properties.Expectation, error) {
 	size := sweepShape
 	for draw := 1; ; draw++ {
 		events, err := example(func(t *rapid.T) []Record { return s.spec.drawEvents(t, size) }, s.random.Uint64())
@@ -76,22 +86,12 @@ func (s *search) surveyAlone(ctx context.Context) (*trial, []*properties.Expecta
 		if err != nil || alone.failed() || hasOutput(alone.Outcome) {
 			return alone, expectations, err
 		}
-		if draw == surveyDraws || s.real && draw == 2 || len(events) < size.events {
+		if draw == surveyDraws || s.real() && draw == 2 || len(events) < size.events {
 			return nil, nil, inconclusive(fmt.Sprintf("The processor gave no output for %s, so there was nothing to lose or duplicate. "+
 				"Give it events that it acts on, and check the output's name%s.", reports.Count(len(events), "event"), topicsUsed(alone.Outcome)))
 		}
 		size.events *= 3
 	}
-}
-
-// tryOnAnyClock moves one scenario to the real clock if it stops the virtual one.
-func (e *engine) tryOnAnyClock(ctx context.Context, scenario Scenario, expectations []*properties.Expectation) (*trial, error) {
-	t, err := e.try(ctx, scenario, expectations, e.real)
-	if stopped, isStop := errors.AsType[clockStopped](err); isStop {
-		e.noticeStop(stopped, "some scenarios ran")
-		return e.try(ctx, scenario, expectations, true)
-	}
-	return t, err
 }
 
 // noticeBlindSpots says what these events cannot show.

@@ -26,7 +26,7 @@ func newTally() *tally { return &tally{fired: map[class]int{}, instances: map[in
 func (t *tally) count(played *trial) {
 	t.scenarios++
 	t.sawOutput = t.sawOutput || hasOutput(played.Outcome)
-	if played.real {
+	if played.clock == realTime {
 		t.realClock++
 	}
 	t.instances[played.scenario.Instances] = true

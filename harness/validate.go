@@ -42,8 +42,10 @@ func (s Spec) completed() (Spec, error) {
 		s.Outputs = slices.Insert(s.Outputs, 0, Output{Name: s.Output})
 	}
 	switch {
-	case s.Run == nil:
-		return s, errors.New("the spec has no Run: set it to a function that runs the processor with env.KgoOpts() or env.Dial")
+	case s.Run == nil && s.Command == nil:
+		return s, errors.New("the spec has no Run: set it to a function that runs the processor with env.KgoOpts() or env.Dial, or set Command")
+	case s.Run != nil && s.Command != nil:
+		return s, errors.New("the spec has both Run and Command: keep one")
 	case s.Input.err != nil:
 		return s, s.Input.err
 	case len(s.Input.sources) == 0 && !s.Input.none:
@@ -66,7 +68,19 @@ func (s Spec) completed() (Spec, error) {
 			return s, err
 		}
 	}
-	s.Guarantee = s.Outputs[0].Guarantee
+	s.Guarantee = cmp.Or(s.Guarantee, s.Outputs[0].Guarantee)
+	var err error
+	if s.Guarantee, err = properties.ParseGuarantee(string(s.Guarantee)); err != nil {
+		return s, err
+	}
+	if s.Command != nil {
+		if err := s.Command.check(s); err != nil {
+			return s, err
+		}
+		if s.Command.FixedAddress != "" {
+			s.Instances, s.Workers = 1, 1
+		}
+	}
 	return s, s.checkTopics()
 }
 

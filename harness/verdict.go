@@ -12,7 +12,7 @@ import (
 )
 
 // realClockShrinking bounds shrinking where each try takes seconds.
-const realClockShrinking = 20 * time.Second
+const realClockShrinking = 12 * time.Second
 
 // Explore is [Check] for programs: it returns the result in place of failing a
 // test. Its error means that the spec or the set-up is wrong.
@@ -45,11 +45,8 @@ func conduct(ctx context.Context, spec Spec, short bool, find func(context.Conte
 	if err != nil {
 		return reports.Result{}, err
 	}
-	if spec.Budget > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, spec.Budget)
-		defer cancel()
-	}
+	ctx, cancel := e.startBudget(ctx)
+	defer cancel()
 	s := e.newSearch(short)
 	violation, err := find(ctx, s)
 
@@ -62,6 +59,7 @@ func conduct(ctx context.Context, spec Spec, short bool, find func(context.Conte
 		result.Verdict, result.Violations = reports.Violated, []reports.Violation{*violation}
 	}
 	s.fill(&result)
+	s.noticeBacklog()
 	result.Notices, result.Seconds = slices.Clone(e.notices), time.Since(began).Seconds()
 	return result, nil
 }
@@ -78,9 +76,9 @@ func (e *engine) expectedFrom() string {
 
 // minimize shrinks the failure, and saves its case.
 func (s *search) minimize(ctx context.Context) *reports.Violation {
-	if s.failure.real {
+	if s.failure.clock == realTime {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, realClockShrinking+4*s.habits.Startup)
+		ctx, cancel = context.WithTimeout(ctx, realClockShrinking+4*s.habits.Duration)
 		defer cancel()
 	}
 	from := len(s.failure.scenario.Events)
@@ -89,12 +87,21 @@ func (s *search) minimize(ctx context.Context) *reports.Violation {
 	violation.ShrunkFrom, violation.Reproduced, violation.Attempts = from, reproduced, attempts
 	if s.spec.Cases != "" {
 		var err error
-		saved := Case{Processor: s.spec.Name, Guarantee: s.spec.Guarantee, Kind: violation.Kind, Scenario: smallest.scenario}
+		saved := Case{Processor: s.spec.Name, Guarantee: s.spec.Guarantee, Kind: violation.Kind, Scenario: smallest.scenario, Origin: s.spec.Origin}
 		if violation.Case, err = saved.save(s.spec.Cases); err != nil {
 			s.notice("case-not-saved", "%v", err)
 		}
 	}
 	return &violation
+}
+
+func (s *search) unattempted() (classes int) {
+	for class := range s.essential {
+		if !s.attempted[class] && s.fired[class] == 0 {
+			classes++
+		}
+	}
+	return classes
 }
 
 // shortfall says why a search that found nothing proves nothing, if so.
@@ -104,8 +111,8 @@ func (s *search) shortfall() error {
 		return inconclusive(s.undecided + ".")
 	case s.tracks == nil:
 		return errOutOfTime
-	case len(s.unrun) > 0:
-		return inconclusive(fmt.Sprintf("The check ended with %s not yet tried. Give it more scenarios, or a larger budget.", reports.Count(len(s.unrun), "essential fault")))
+	case s.unattempted() > 0:
+		return inconclusive(fmt.Sprintf("The check ended with %s not yet tried. Give it more scenarios, or a larger budget.", reports.Count(s.unattempted(), "essential fault")))
 	case s.overdue:
 		return inconclusive("The budget ended while a scenario was still waiting for output, and late is not lost. Give it a larger budget.")
 	case len(s.fired) == 0 && !s.menu.Empty():

@@ -11,7 +11,10 @@ import (
 )
 
 // storyLines keeps a failure on one screen.
-const storyLines = 26
+const (
+	storyLines = 26
+	shownExits = 2
+)
 
 // A Line is one moment of a story.
 type Line struct {
@@ -27,12 +30,19 @@ func tell(h *history.History) []Line {
 	var lines []Line
 	crashes := map[int]string{}
 	told := map[int]string{}
-	healed := false
+	healed, exits := false, 0
 	for i := range h.Steps {
 		step := &h.Steps[i]
 		healed = healed || step.Class == history.Heal
 		if healed && h.Ending == history.Settled && step.Class == history.Stop && len(lines) > 0 && !startsLater(h, i) {
 			break
+		}
+		if step.Class == history.Start && h.Ending == history.Looping && exits >= shownExits+len(h.Faults) {
+			lines = append(lines, Line{Seconds: step.At.Seconds(), Text: "... and so on, " + Count(len(h.Find(history.Exit)), "exit") + " in all"})
+			break
+		}
+		if step.Class == history.Exit {
+			exits++
 		}
 		line := Line{Seconds: step.At.Seconds(), Instance: step.Instance, Text: word(h, step), Fault: step.Fault}
 		if strings.HasPrefix(step.Fault, "crash ") {

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	textWidth = 110
+	textWidth  = 110
+	tallyWidth = 10
 	// faultColumn is where a fault is written, unless its line is longer.
 	faultColumn = 52
 )
@@ -21,14 +22,16 @@ func (r Result) String() string {
 	for _, violation := range r.Violations {
 		r.writeViolation(&text, violation)
 	}
+	width := len("replay ")
 	if r.Verdict != Violated {
+		width = tallyWidth
 		r.writeTally(&text)
 	}
 	for _, notice := range r.Notices {
-		writeField(&text, "notice", notice.Kind+": "+notice.Message)
+		writeLabelled(&text, width, "notice", notice.Kind+": "+notice.Message)
 	}
 	if r.Report != "" {
-		fmt.Fprintf(&text, "  report  %s\n", r.Report)
+		fmt.Fprintf(&text, "  %-*s %s\n", width, "report", r.Report)
 	}
 	return text.String()
 }
@@ -114,8 +117,12 @@ func (r Result) writeTally(text *strings.Builder) {
 }
 
 func writeField(text *strings.Builder, label, value string) {
+	writeLabelled(text, tallyWidth, label, value)
+}
+
+func writeLabelled(text *strings.Builder, width int, label, value string) {
 	if value != "" {
-		fmt.Fprintf(text, "  %-10s %s\n", label, wrap(value, strings.Repeat(" ", 13)))
+		fmt.Fprintf(text, "  %-*s %s\n", width, label, wrap(value, strings.Repeat(" ", width+3)))
 	}
 }
 

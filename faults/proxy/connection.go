@@ -90,7 +90,7 @@ func (c *connection) relay(request *wire.Request) bool {
 	}
 
 	x.intercept(During)
-	if !c.passable(x) || x.Response != nil && !c.send(x.Response) {
+	if !c.passable(x) || x.Response != nil && !c.send(x) {
 		x.setFate(history.Unanswered)
 		return false
 	}
@@ -98,10 +98,10 @@ func (c *connection) relay(request *wire.Request) bool {
 	return true
 }
 
-func (c *connection) send(response *wire.Response) bool {
+func (c *connection) send(x *Exchange) bool {
 	if c.client.HungUp() {
 		return false
 	}
-	_, err := c.client.Write(response.Frame)
+	_, err := c.client.Write(c.link.readdress(x).Frame)
 	return err == nil
 }

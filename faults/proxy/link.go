@@ -35,6 +35,8 @@ type Link struct {
 	txns     map[string]Transaction
 	txnSpans []history.Span
 	orphaned func(Member)
+	// advertised is where this instance reaches each broker, if not where the broker says.
+	advertised []*net.TCPAddr
 }
 
 // A Member is a group membership that an instance holds.

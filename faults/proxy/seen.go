@@ -60,6 +60,13 @@ func (p *Proxy) Seen() Seen {
 	return seen
 }
 
+// Garbled reports whether Seen().Garbled is set.
+func (p *Proxy) Garbled() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.seen.Garbled != nil
+}
+
 // Timeout is Seen().Timeout, at less cost.
 func (p *Proxy) Timeout() time.Duration {
 	p.mu.Lock()

@@ -25,6 +25,7 @@ var formatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID("onceover"))
 // A Request is one frame from a client.
 type Request struct {
 	Frame       []byte
+	Key         int16
 	correlation int32
 	// Msg is nil for an API or version that kmsg does not know.
 	Msg kmsg.Request
@@ -63,7 +64,7 @@ func ReadRequest(r io.Reader) (*Request, error) {
 	}
 	header := kbin.Reader{Src: frame[4:]}
 	key, version := header.Int16(), header.Int16()
-	request := &Request{Frame: frame, correlation: header.Int32()}
+	request := &Request{Frame: frame, Key: key, correlation: header.Int32()}
 	header.UnsafeNullableString()
 	if !header.Ok() {
 		return nil, errors.New("a request ends inside its header")
@@ -88,7 +89,7 @@ func NewRequest(msg kmsg.Request) *Request { return new(Request).Replace(msg) }
 // Replace frames msg to be sent in the place of r.
 func (r *Request) Replace(msg kmsg.Request) *Request {
 	frame := formatter.AppendRequest(make([]byte, 0, 256), msg, r.correlation)
-	return &Request{Frame: frame, correlation: r.correlation, Msg: msg}
+	return &Request{Frame: frame, Key: msg.Key(), correlation: r.correlation, Msg: msg}
 }
 
 // ExpectsReply is false for a produce with acks=0.

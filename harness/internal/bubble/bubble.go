@@ -11,13 +11,19 @@ import (
 )
 
 const (
-	tick = 10 * time.Millisecond
+	tick = 4 * time.Millisecond
 	// Waits are counted in ticks, so that a suspended or starved machine does
 	// not look like a stopped clock.
-	firstLook  = 3
-	secondLook = 5
-	spinLook   = 1000
+	soonestLook = 3
+	latestLook  = 100
+	spinLook    = 2500
 )
+
+// needlessLooks makes looks rarer on a busy machine. Each one stops the world,
+// so this is shared by all bubbles.
+var needlessLooks atomic.Int64
+
+func firstLook() int { return min(soonestLook+2*int(needlessLooks.Load()), latestLook) }
 
 // A Stop says why a virtual clock cannot advance.
 type Stop struct {
@@ -63,22 +69,26 @@ func Run(f func(pulse func())) *Stop {
 	defer ticker.Stop()
 	var last int64
 	var suspect *Stop
-	for still, look := 0, firstLook; ; still++ {
+	for still, look := 0, firstLook(); ; still++ {
 		select {
 		case <-done:
 			return nil
 		case <-ticker.C:
 		}
 		if now := pulses.Load(); now != last || id.Load() == nil {
-			last, still, look, suspect = now, 0, firstLook, nil
+			last, still, look, suspect = now, 0, firstLook(), nil
 		}
 		if still < look {
 			continue
 		}
 		stop := inspect(*id.Load())
 		if stop != nil && suspect != nil && *stop == *suspect && (stop.Cause != Spin || still >= spinLook) {
+			needlessLooks.Store(needlessLooks.Load() / 2)
 			return stop
 		}
-		suspect, look = stop, max(secondLook, min(2*still, still+spinLook/4))
+		if suspect, look = stop, still+2; stop == nil || stop.Cause == Spin {
+			needlessLooks.Store(min(needlessLooks.Load()+1, latestLook))
+			look = min(2*still, still+spinLook/4)
+		}
 	}
 }

@@ -1,6 +1,8 @@
 package embedded
 
 import (
+	"fmt"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/onceover-dev/onceover/faults/wire"
@@ -14,6 +16,11 @@ type conn struct {
 
 func (c *conn) RoundTrip(request *wire.Request) (*wire.Response, error) {
 	switch msg := request.Msg.(type) {
+	case nil:
+		// Kafka hangs up on an API that it does not know. kfake would panic.
+		if kmsg.RequestForKey(request.Key) == nil {
+			return nil, fmt.Errorf("unknown API %d", request.Key)
+		}
 	case *kmsg.JoinGroupRequest:
 		return c.join(request, msg)
 	case *kmsg.SyncGroupRequest:
@@ -34,14 +41,29 @@ func (c *conn) RoundTrip(request *wire.Request) (*wire.Response, error) {
 		return c.commitOffsets(request, msg)
 	case *kmsg.OffsetFetchRequest:
 		return c.fetchOffsets(request, msg)
+	case *kmsg.OffsetForLeaderEpochRequest:
+		return c.endOfEpoch(request, msg)
 	case *kmsg.MetadataRequest:
-		for _, topic := range msg.Topics {
-			if topic.Topic != nil {
-				c.cluster.noteTopic(*topic.Topic)
-			}
+		if err := c.noteTopics(msg); err != nil {
+			return nil, err
 		}
 	}
 	return c.Conn.RoundTrip(request)
+}
+
+// noteTopics also creates the topics for a client too old to ask for that, as Kafka does.
+func (c *conn) noteTopics(request *kmsg.MetadataRequest) error {
+	const asksSince = 4
+	for _, topic := range request.Topics {
+		if topic.Topic != nil {
+			c.cluster.noteTopic(*topic.Topic)
+		}
+	}
+	if request.Version >= asksSince || len(request.Topics) == 0 {
+		return nil
+	}
+	_, err := wire.Call[*kmsg.MetadataResponse](c.Conn, &kmsg.MetadataRequest{Version: asksSince, Topics: request.Topics, AllowAutoTopicCreation: true})
+	return err
 }
 
 // succeeded reports whether a round trip brought a readable reply with no error.

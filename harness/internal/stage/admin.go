@@ -123,6 +123,11 @@ func (a *admin) endSession(member proxy.Member) {
 	_, _ = ask[*kmsg.LeaveGroupResponse](a, a.coordinator(member.Group), leave)
 }
 
+func (a *admin) preparingRebalance(group string) bool {
+	reply, err := ask[*kmsg.DescribeGroupsResponse](a, a.coordinator(group), &kmsg.DescribeGroupsRequest{Groups: []string{group}})
+	return err != nil || reply.Groups[0].State == "PreparingRebalance"
+}
+
 // abort does what a transaction timeout would. It names the dead producer's
 // epoch, so the broker refuses it if a successor has taken the ID.
 func (a *admin) abort(txn proxy.Transaction) {

@@ -24,6 +24,7 @@ func (r *run) awaitWithin(quiet time.Duration, patience func() time.Duration, do
 		if (idle >= quiet || late) && done() {
 			return true
 		}
+		r.abandoned = r.lacksTopic(idle)
 		left := patience() - idle
 		if r.injector.Active() || r.crew.restarting() {
 			left, end = time.Minute, time.Now().Add(r.pace.limit)
@@ -69,7 +70,9 @@ func (r *run) awaitStart() bool {
 	if len(r.Inputs) == 0 {
 		return true
 	}
-	patience := func() time.Duration { return r.StartTimeout }
+	// The margin leaves time to end the processor and say why.
+	end := time.Now().Add(r.StartTimeout - r.StartTimeout/30)
+	patience := func() time.Duration { return r.proxy.Quiet() + time.Until(end) }
 	if r.Virtual || r.Habits != nil {
 		patience = func() time.Duration { return r.StartTimeout + r.pace.attention + r.proxy.Timeout() }
 	}
@@ -79,7 +82,16 @@ func (r *run) awaitStart() bool {
 		r.await(r.pace.brief, 0, r.drained)
 	}
 	fetched := r.proxy.Seen().Fetched
-	return ready || r.Habits != nil || slices.ContainsFunc(r.Inputs, func(topic string) bool { _, ok := fetched[topic]; return ok })
+	return ready || r.Habits != nil || !slices.ContainsFunc(r.Inputs, func(topic string) bool { _, ok := fetched[topic]; return !ok })
+}
+
+// lacksTopic reports a first run that has long been stuck on a topic that does not exist.
+func (r *run) lacksTopic(idle time.Duration) bool {
+	if r.Virtual || r.Habits != nil || idle < r.pace.attention {
+		return false
+	}
+	seen := r.proxy.Seen()
+	return len(seen.Missing) > 0 && len(seen.Written) == 0
 }
 
 // drained reports whether live instances have fetched every event sent so far.
@@ -136,7 +148,7 @@ func (r *run) awaitSettled() {
 		}
 		if h.CaughtUp() {
 			// The graceful stop that follows flushes whatever is still held back.
-			return complete || !r.Virtual && idle >= r.pace.reference
+			return complete || !r.Virtual && idle >= r.missingQuiet(h)
 		}
 		return complete && r.drained() && idle >= r.commitQuiet(h)
 	})
@@ -155,6 +167,26 @@ func (r *run) referenceQuiet(h *history.History) time.Duration {
 		return min(r.pace.reference, 4*r.pace.betweenWaves)
 	}
 	return r.pace.reference
+}
+
+// missingQuiet is how long to wait on the real clock for output whose offsets
+// are committed. The last wave's may merely be slow on a busy machine.
+func (r *run) missingQuiet(h *history.History) time.Duration {
+	const busyMachine = 5 * time.Second
+	count := func(records []history.Record) (last int) {
+		for _, record := range records {
+			last += record.Wave / history.LastWave
+		}
+		return last
+	}
+	owed := count(h.Input)
+	for _, records := range h.Output {
+		owed -= count(records)
+	}
+	if owed <= 0 || r.Complete == nil {
+		return r.pace.reference
+	}
+	return r.pace.reference + busyMachine
 }
 
 // commitQuiet is how long to wait for offsets once all output is there.

@@ -131,13 +131,13 @@ func (c *crew) retire(l *life, down time.Duration, expireFirst bool) {
 		if c.run.Skip && expireFirst {
 			c.expire(l.link, true)
 		}
-		joins := c.run.proxy.Count(history.Join)
+		joined := c.run.joins.next()
 		c.run.sleep(down)
 		var vacant bool
 		c.locked(func() { c.start(s); vacant = s.vacant })
 		c.run.proxy.Touch()
 		if c.run.Skip && !expireFirst {
-			c.expireBehind(l.link, joins, vacant)
+			c.expireBehind(l.link, joined, vacant)
 		}
 	}()
 }
@@ -241,6 +241,15 @@ func (c *crew) removeState() {
 			dir.remove()
 		}
 	})
+}
+
+func (c *crew) cost() (cost Cost) {
+	c.locked(func() {
+		if len(c.lives) > 0 {
+			cost = c.lives[0].process.Cost()
+		}
+	})
+	return cost
 }
 
 func (c *crew) logs() map[int]string {

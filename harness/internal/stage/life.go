@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/onceover-dev/onceover/faults/proxy"
 )
@@ -28,8 +29,16 @@ type Process interface {
 	Pause() (resume func())
 	// Wait returns when it has ended, with the reason unless all was well.
 	Wait() error
+	// Cost is what it has used, once it has ended. It is zero if that is unknown.
+	Cost() Cost
 	// Log returns the end of what it printed.
 	Log() string
+}
+
+// A Cost is what one instance took of the machine.
+type Cost struct {
+	CPU    time.Duration
+	Memory int64
 }
 
 // A stateDir is one instance's folder, made on first use.

@@ -13,6 +13,9 @@ type Habits struct {
 	Lag, Hold time.Duration
 	// Startup is how long the first instance took to be ready for events.
 	Startup time.Duration
+	// Duration is how long the whole run took.
+	Duration time.Duration
+	Cost     Cost
 	// Commits: it commits all that it has consumed without being stopped.
 	Commits bool
 	// Stops: it ends when asked to.

@@ -1,10 +1,13 @@
 package stage
 
 import (
+	"runtime"
+	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/onceover-dev/onceover/faults/proxy"
-	"github.com/onceover-dev/onceover/properties/history"
 )
 
 // expire does at once what the timeouts of a dead instance would. A static
@@ -27,16 +30,72 @@ func (c *crew) expire(link *proxy.Link, static bool) {
 
 // expireBehind expires a dead instance once its successor has come to join, so
 // that the restart comes before the expiry, as it does without skipping.
-func (c *crew) expireBehind(link *proxy.Link, joins int, vacant bool) {
-	const interval = 10 * time.Millisecond
+func (c *crew) expireBehind(link *proxy.Link, joined <-chan struct{}, vacant bool) {
 	members, _ := link.Holdings()
 	if !vacant && len(members) > 0 {
-		for end := time.Now().Add(c.run.pace.attention); c.run.proxy.Count(history.Join) == joins && time.Now().Before(end) && c.run.ctx.Err() == nil; {
-			c.run.sleep(interval)
-		}
-		c.run.sleep(interval)
+		c.run.awaitJoin(joined, c.run.pace.attention)
 	}
 	if c.run.ctx.Err() == nil {
 		c.expire(link, vacant)
+	}
+}
+
+// A signal wakes those who wait for the next time that something happens.
+type signal struct {
+	mu      sync.Mutex
+	waiters chan struct{}
+}
+
+func (s *signal) next() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.waiters == nil {
+		s.waiters = make(chan struct{})
+	}
+	return s.waiters
+}
+
+func (s *signal) raise() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.waiters != nil {
+		close(s.waiters)
+		s.waiters = nil
+	}
+}
+
+func (r *run) awaitJoin(joined <-chan struct{}, limit time.Duration) bool {
+	select {
+	case <-joined:
+		return true
+	case <-time.After(limit):
+	case <-r.ctx.Done():
+	}
+	return false
+}
+
+// hurryRebalance saves the heartbeat between the two rounds of a cooperative
+// rebalance. A newcomer's SyncGroup is kept on the network until the second
+// round has begun, so that its answer is the call to join again.
+func (r *run) hurryRebalance(x *proxy.Exchange) {
+	const (
+		longestHold = 200 * time.Millisecond
+		mostLooks   = 100
+	)
+	switch request := x.Request.Msg.(type) {
+	case *kmsg.JoinGroupRequest:
+		if request.MemberID != "" || request.InstanceID != nil || request.Version < 4 {
+			r.joins.raise()
+		}
+	case *kmsg.ConsumerGroupHeartbeatRequest:
+		if request.MemberEpoch == 0 {
+			r.joins.raise()
+		}
+	case *kmsg.SyncGroupRequest:
+		if len(request.GroupAssignment) == 0 && !x.Link.Working() && r.awaitJoin(r.joins.next(), longestHold) {
+			for look := 0; look < mostLooks && !r.admin.preparingRebalance(request.Group); look++ {
+				runtime.Gosched()
+			}
+		}
 	}
 }

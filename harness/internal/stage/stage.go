@@ -84,6 +84,7 @@ type Outcome struct {
 type run struct {
 	Config
 	ctx      context.Context
+	began    time.Time
 	pace     pace
 	proxy    *proxy.Proxy
 	injector *faults.Injector
@@ -93,6 +94,9 @@ type run struct {
 	crew     *crew
 	prompt   bool
 	failure  error
+	joins    signal
+	// abandoned: the set-up is wrong, and waiting on would only delay saying so.
+	abandoned bool
 }
 
 // Run plays a scenario. Its error is a failure of the harness or the set-up,
@@ -100,7 +104,7 @@ type run struct {
 func Run(ctx context.Context, config Config) (*Outcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r := &run{Config: config, ctx: ctx, pace: newPace(config), admin: newAdmin(config.Cluster)}
+	r := &run{Config: config, ctx: ctx, began: time.Now(), pace: newPace(config), admin: newAdmin(config.Cluster)}
 	defer r.admin.close()
 	r.prompt = config.Habits != nil && r.pace.betweenWaves > 2*config.Habits.Lag
 	if err := r.admin.createTopics(config.Topics); err != nil {
@@ -117,7 +121,7 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 	for range config.Instances {
 		r.crew.addSlot(false)
 	}
-	if r.awaitStart() {
+	if r.abandoned = !r.awaitStart(); !r.abandoned {
 		r.play()
 	}
 	return r.conclude()
@@ -125,6 +129,9 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 
 func (r *run) intercept(x *proxy.Exchange, phase proxy.Phase) {
 	r.Pulse(x.Class)
+	if r.Skip && phase == proxy.Before && x.Request != nil {
+		r.hurryRebalance(x)
+	}
 	r.injector.Intercept(x, phase)
 }
 
@@ -171,7 +178,7 @@ func (r *run) heal(attentive bool) {
 
 // over reports whether there is no point in going on.
 func (r *run) over() bool {
-	return r.ctx.Err() != nil || r.failure != nil || r.crew.trouble() != nil || r.crew.looping()
+	return r.ctx.Err() != nil || r.abandoned || r.proxy.Garbled() || r.failure != nil || r.crew.trouble() != nil || r.crew.looping()
 }
 
 func (r *run) conclude() (*Outcome, error) {
@@ -192,6 +199,7 @@ func (r *run) conclude() (*Outcome, error) {
 	h.Steps, h.Ending, h.Logs = r.proxy.Steps(), ending, r.crew.logs()
 	habits := learnHabits(h)
 	habits.Commits, habits.Stops, habits.LocalState = commits, stops, r.crew.usedState()
+	habits.Duration, habits.Cost = time.Since(r.began), r.crew.cost()
 	outcome := &Outcome{History: h, Seen: r.proxy.Seen(), Habits: habits, Prompt: r.prompt, Overdue: overdue && ending == history.Interrupted}
 	for _, err := range []error{r.failure, r.crew.trouble(), r.feeder.trouble()} {
 		if err != nil {

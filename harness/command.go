@@ -1,0 +1,103 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/onceover-dev/onceover/harness/internal/process"
+	"github.com/onceover-dev/onceover/harness/internal/stage"
+)
+
+const (
+	mostCommandWorkers = 48
+	// commandMemory is what the instances of all scenarios may take together.
+	commandMemory = 6 << 30
+	baseBudget    = time.Minute
+	// budgetRuns is how many first runs the default budget adds to its base.
+	budgetRuns = 15
+)
+
+// A Command is a processor in any language, run as a child process on the real clock.
+//
+// Each instance gets these in its environment, and in place of the placeholders
+// in Args and in the values of Env:
+//
+//	KAFKA_BOOTSTRAP_SERVERS  {bootstrap}  its own address for the brokers
+//	ONCEOVER_INSTANCE        {instance}   its index, the same across restarts
+//	ONCEOVER_STATE_DIR       {state}      a folder whose content outlasts a restart
+//	ONCEOVER_PORT            {port}       a free port
+type Command struct {
+	// Args is the program and its arguments. No shell reads them.
+	Args []string
+	Dir  string
+	// Env is added to this process's environment.
+	Env map[string]string
+	// FixedAddress is a loopback address, such as localhost:9092, that the program
+	// has written into it. Only one instance can have it, so one runs at a time.
+	FixedAddress string
+}
+
+func (c *Command) check(spec Spec) error {
+	if slices.ContainsFunc(spec.Outputs, func(o Output) bool { return !o.isTopic() }) {
+		return errors.New("a command's outputs must be topics: effects and stores need a Run function")
+	}
+	if c.FixedAddress != "" && spec.Instances > 1 {
+		return fmt.Errorf("only one instance can have the fixed address %s: leave out the number of instances", c.FixedAddress)
+	}
+	return process.Command(*c).Check()
+}
+
+func (c *Command) program() stage.Program { return process.NewProgram(process.Command(*c)) }
+
+// commandWorkers is as many scenarios as fit in memory. awaitLaunch sees to the cores.
+func (e *engine) commandWorkers() int {
+	if e.spec.Workers > 0 || e.habits == nil {
+		return max(e.spec.Workers, 1)
+	}
+	return max(2, min(mostCommandWorkers, int(commandMemory/max(1, 2*e.habits.Cost.Memory))))
+}
+
+// awaitLaunch starts scenarios no faster than the cores can start their
+// processes. Most have two, and a crowd of starts would make each look stalled.
+func (e *engine) awaitLaunch(ctx context.Context) {
+	if e.habits == nil {
+		return
+	}
+	interval := 2 * e.habits.Cost.CPU / time.Duration(runtime.GOMAXPROCS(0))
+	select {
+	case e.launching <- struct{}{}:
+		time.AfterFunc(interval, func() { <-e.launching })
+	case <-ctx.Done():
+	}
+}
+
+// startBudget ends ctx with the budget. A command's default budget is first set
+// by stretchBudget, once there is a run to go by.
+func (e *engine) startBudget(ctx context.Context) (context.Context, context.CancelFunc) {
+	if e.spec.Budget > 0 {
+		return context.WithTimeout(ctx, e.spec.Budget)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	if e.spec.Command == nil || e.spec.Scenarios > 0 {
+		return ctx, cancel
+	}
+	e.budget = time.AfterFunc(time.Hour, cancel)
+	return ctx, func() { e.budget.Stop(); cancel() }
+}
+
+func (e *engine) stretchBudget() {
+	if e.budget == nil {
+		return
+	}
+	// With few workers, or costly starts, the essential faults take many rounds.
+	queued := max(3*e.habits.Duration/time.Duration(e.workers(true)), 2*e.habits.Cost.CPU/time.Duration(runtime.GOMAXPROCS(0)))
+	e.budget.Reset(max(baseBudget+budgetRuns*e.habits.Duration, realClockScenarios*queued))
+}
+
+// Discreet reports whether Args can be saved or shown: none of them is named
+// like a secret, or holds one from the environment.
+func (c *Command) Discreet() bool { return process.Command(*c).Discreet() }

@@ -1,0 +1,114 @@
+package process
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/onceover-dev/onceover/harness/internal/stage"
+)
+
+// doors are one instance's listeners: one for each broker, and perhaps a fixed address.
+type doors struct {
+	life      stage.Life
+	listeners []net.Listener
+}
+
+func openDoors(life stage.Life, fixed string) (*doors, error) {
+	d := &doors{life: life}
+	var addrs []*net.TCPAddr
+	for range life.Brokers {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			d.close()
+			return nil, err
+		}
+		d.listeners, addrs = append(d.listeners, listener), append(addrs, listener.Addr().(*net.TCPAddr))
+	}
+	life.Link.Advertise(addrs)
+	if err := d.openFixed(fixed); err != nil {
+		d.close()
+		return nil, err
+	}
+	for i, listener := range d.listeners {
+		if i >= len(life.Brokers) {
+			i = 0
+		}
+		go d.serve(listener, int32(i))
+	}
+	return d, nil
+}
+
+func (d *doors) openFixed(fixed string) error {
+	if fixed == "" {
+		return nil
+	}
+	addresses, _ := fixedAddresses(fixed) // Check has seen it
+	for i, address := range addresses {
+		listener, err := net.Listen("tcp", address)
+		if err == nil {
+			d.listeners = append(d.listeners, listener)
+		} else if i == 0 || errors.Is(err, syscall.EADDRINUSE) { // otherwise there is just no IPv6
+			return fmt.Errorf("the fixed address %s is not free, and the program would talk to whatever has it: stop that first (%w)", fixed, err)
+		}
+	}
+	return nil
+}
+
+func (d *doors) bootstrap() string { return d.listeners[0].Addr().String() }
+
+func (d *doors) close() {
+	for _, listener := range d.listeners {
+		_ = listener.Close()
+	}
+}
+
+func (d *doors) serve(listener net.Listener, broker int32) {
+	for {
+		socket, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		inner, err := d.life.Link.Connect(broker, listener.Addr())
+		if err != nil {
+			_ = socket.Close()
+			continue
+		}
+		go pour(inner, socket)
+		go pour(socket, inner)
+	}
+}
+
+// pour ends when either side does, and how it ended is the proxy's to record.
+func pour(to, from net.Conn) {
+	_, _ = io.Copy(to, from)
+	_ = to.Close()
+}
+
+// Ports for instances come from below the range that systems hand out, or one
+// of our own listeners could take a port before the instance has bound it.
+const (
+	lowestPort = 15_000
+	portCount  = 15_000
+)
+
+var (
+	firstPort  = rand.IntN(portCount) // so that checks in other processes seldom meet
+	portsTaken atomic.Int64
+)
+
+func freePort() (port int, err error) {
+	for range 100 {
+		port = lowestPort + (firstPort+int(portsTaken.Add(1)))%portCount
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
+			return port, listener.Close()
+		}
+	}
+	return 0, err
+}

@@ -1,0 +1,109 @@
+package process
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/onceover-dev/onceover/harness/internal/stage"
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// stragglers is how long the rest of a group may outlive its first process. A
+// wrapper such as "npm start" ends on SIGTERM while its child is still flushing.
+const stragglers = 10 * time.Second
+
+// A Program starts the instances of one scenario.
+type Program struct {
+	command Command
+	running sync.WaitGroup
+}
+
+// NewProgram takes a command that has passed Check.
+func NewProgram(command Command) *Program { return &Program{command: command} }
+
+// Outputs is empty: a command's outputs are all topics.
+func (*Program) Outputs() (map[string][]history.Record, error) { return nil, nil }
+
+// Close waits until every process has been reaped.
+func (p *Program) Close() { p.running.Wait() }
+
+// Start runs one instance, with listeners of its own.
+func (p *Program) Start(life stage.Life) (stage.Process, error) {
+	doors, err := openDoors(life, p.command.FixedAddress)
+	if err != nil {
+		return nil, err
+	}
+	started, err := p.spawn(life, doors)
+	if err != nil {
+		doors.close()
+		return nil, fmt.Errorf("starting %q: %w", p.command.Args[0], err)
+	}
+	return started, nil
+}
+
+func (p *Program) spawn(life stage.Life, doors *doors) (*instance, error) {
+	state, stateErr := life.StateDir()
+	port, portErr := freePort()
+	cmd, err := p.command.build([]variable{
+		{"KAFKA_BOOTSTRAP_SERVERS", "{bootstrap}", doors.bootstrap()},
+		{"ONCEOVER_INSTANCE", "{instance}", strconv.Itoa(life.Link.Slot)},
+		{"ONCEOVER_STATE_DIR", "{state}", state},
+		{"ONCEOVER_PORT", "{port}", strconv.Itoa(port)},
+	})
+	if err = errors.Join(stateErr, portErr, err); err != nil {
+		return nil, err
+	}
+	i := &instance{cmd: cmd, doors: doors, ended: make(chan struct{}), secrets: secretsIn(cmd)}
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &i.output, &i.output, stragglers
+	if i.group, err = startGroup(cmd); err != nil {
+		return nil, err
+	}
+	p.running.Go(func() {
+		if i.reason = cmd.Wait(); errors.Is(i.reason, exec.ErrWaitDelay) {
+			i.reason = nil
+		}
+		i.group.end()
+		doors.close()
+		close(i.ended)
+	})
+	return i, nil
+}
+
+type instance struct {
+	cmd     *exec.Cmd
+	group   *group
+	doors   *doors
+	output  tail
+	secrets []string
+	ended   chan struct{}
+	reason  error
+}
+
+// Kill frees the addresses at once, since the successor may need a fixed one.
+func (i *instance) Kill() {
+	i.group.kill()
+	i.doors.close()
+}
+
+func (i *instance) Stop()         { i.group.terminate() }
+func (i *instance) Pause() func() { return i.group.pause() }
+func (i *instance) Log() string   { return redact(i.output.String(), i.secrets) }
+
+func (i *instance) Wait() error {
+	<-i.ended
+	return i.reason
+}
+
+func (i *instance) Cost() stage.Cost {
+	select {
+	case <-i.ended:
+	case <-time.After(100 * time.Millisecond): // enough to reap one that was just killed
+		return stage.Cost{}
+	}
+	state := i.cmd.ProcessState
+	return stage.Cost{CPU: state.UserTime() + state.SystemTime(), Memory: peakMemory(state)}
+}
