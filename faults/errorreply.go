@@ -2,6 +2,7 @@ package faults
 
 import (
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -70,6 +71,10 @@ var errorReply = kind{
 	fire: fireError,
 }
 
+// failingWrite is how long a write takes to fail: long enough for a client that
+// pipelines to have sent the next.
+const failingWrite = 20 * time.Millisecond
+
 // admits is false for errors about replication, when the write does not wait for it.
 func admits(step *history.Step, legal *kerr.Error) bool {
 	return !step.NoAcks && (!step.WeakAcks || legal == kerr.UnknownServerError || legal == kerr.NotLeaderForPartition)
@@ -82,6 +87,9 @@ func fireError(f *firing) {
 	if !admitted {
 		f.misfire()
 		return
+	}
+	if f.fault.Step == history.Produce {
+		defer f.sleep(failingWrite)
 	}
 	switch reply := f.x.Response.Msg().(type) {
 	case *kmsg.FetchResponse:

@@ -166,7 +166,7 @@ func (f *firing) sleep(duration time.Duration) {
 func (f *firing) until(limit time.Duration, condition func() bool) {
 	const interval = 100 * time.Millisecond
 	for end := time.Now().Add(limit); !condition() && time.Now().Before(end) && f.ctx.Err() == nil; {
-		f.sleep(interval)
+		f.sleep(min(interval, limit))
 	}
 }
 

@@ -1,6 +1,8 @@
 package faults
 
 import (
+	"slices"
+
 	"github.com/onceover-dev/onceover/faults/proxy"
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -22,6 +24,13 @@ var scaleOut = kind{
 	},
 	fire: func(f *firing) {
 		f.Instances.Add()
+		if f.fault.When == proxy.At {
+			// Or the remaining waves would be done with before the newcomer has a partition.
+			f.until(2*withinRequestTimeout, func() bool {
+				return !slices.ContainsFunc(f.Instances.Live(), func(link *proxy.Link) bool { return !link.Working() })
+			})
+			return
+		}
 		f.awaitNext(history.Heartbeat, f.fault.For)
 		f.release()
 	},

@@ -58,18 +58,22 @@ func formOf(fault faults.Fault) faults.Fault {
 	return fault
 }
 
-// shortened cuts the waits of the faults that pass a test.
+// shortened cuts the waits of the faults that pass a test: a long one to a
+// brief one, and a brief one to the least that can be spelt.
 func (s Scenario) shortened(test func(faults.Fault) bool) (_ Scenario, changed bool) {
 	s.Faults = slices.Clone(s.Faults)
-	for i, fault := range s.Faults {
-		if fault.For > briefFault && test(fault) {
-			s.Faults[i].For, changed = briefFault, true
+	for i := range s.Faults {
+		for fault := &s.Faults[i]; fault.For > time.Millisecond && test(*fault); changed = true {
+			if fault.For <= briefFault {
+				fault.For = time.Millisecond
+			}
+			fault.For = min(fault.For, briefFault)
 		}
 	}
 	return s, changed
 }
 
-func anyFault(faults.Fault) bool { return true }
+func longFault(fault faults.Fault) bool { return fault.For > briefFault }
 
 // tryVirtually plays a scenario as it is or, if that stops the clock, with less waiting.
 func (e *engine) tryVirtually(ctx context.Context, scenario Scenario, expectations []*properties.Expectation) (*trial, error) {
@@ -91,7 +95,10 @@ func (e *engine) tryVirtually(ctx context.Context, scenario Scenario, expectatio
 			return t, err
 		}
 		e.noticeStop(stopped, "some scenarios were played with shorter waits, or on the real clock")
-		shorter, changed := scenario.shortened(anyFault)
+		shorter, changed := scenario.shortened(longFault)
+		if !changed {
+			shorter, changed = scenario.shortened(func(faults.Fault) bool { return true })
+		}
 		e.mu.Lock()
 		e.stops, e.lastStop = e.stops+1, stopped
 		if (on == hurriedTime || !scenario.scaled()) && len(scenario.Faults) == 1 {

@@ -68,7 +68,7 @@ func (s *search) runBacklog(ctx context.Context) {
 	jobs := s.backlog[:min(len(s.backlog), realClockScenarios+len(s.essential))]
 	s.backlog = s.backlog[len(jobs):]
 	for i := range jobs {
-		jobs[i].scenario, _ = jobs[i].scenario.shortened(anyFault)
+		jobs[i].scenario, _ = jobs[i].scenario.shortened(longFault)
 	}
 	s.run(ctx, slices.Values(jobs), true)
 }

@@ -15,7 +15,7 @@ var explainers = map[Kind][]func(*evidence) string{
 	Reordered:      {overtaken},
 	Stalled:        {stoppedAfterError},
 	CrashLoop:      {exitsAgain},
-	Unexpected:     {faultFree},
+	Unexpected:     {faultFree, lateRequest},
 }
 
 // Explain says what went wrong in the application's terms, and the usual fix.

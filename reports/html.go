@@ -3,10 +3,8 @@ package reports
 import (
 	"bytes"
 	_ "embed"
-	"errors"
 	"fmt"
 	"html/template"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -28,11 +26,11 @@ func (r Result) SaveHTML(dir string) (path string, err error) {
 	}
 	path = filepath.Join(dir, "index.html")
 	for n := 2; ; n++ {
-		existing, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) || bytes.Contains(existing, []byte(signature)) {
+		if _, err := os.Lstat(path); err != nil {
+			break // it is free, or else writing it will say what is wrong
+		}
+		if existing, _ := os.ReadFile(path); bytes.Contains(existing, []byte(signature)) {
 			break
-		} else if err != nil {
-			return "", err
 		}
 		path = filepath.Join(dir, fmt.Sprintf("index-%d.html", n))
 	}

@@ -83,7 +83,8 @@ func (r Result) WriteJSON(w io.Writer) error {
 	r.Instances, r.Tried, r.NotTried = orEmpty(r.Instances), orEmpty(r.Tried), orEmpty(r.NotTried)
 	r.Notices, r.Violations = orEmpty(r.Notices), orEmpty(r.Violations)
 	for i := range r.Violations {
-		r.Violations[i].Faults = orEmpty(r.Violations[i].Faults)
+		v := &r.Violations[i]
+		v.Faults, v.Story, v.Findings = orEmpty(v.Faults), orEmpty(v.Story), orEmpty(v.Findings)
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

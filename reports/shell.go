@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
 
 // ShellQuote writes words so that a POSIX shell reads them back unchanged.
 func ShellQuote(words ...string) string {

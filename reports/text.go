@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -33,7 +34,16 @@ func (r Result) String() string {
 	if r.Report != "" {
 		fmt.Fprintf(&text, "  %-*s %s\n", width, "report", r.Report)
 	}
-	return text.String()
+	return inert(text.String())
+}
+
+// inert escapes what a terminal would act on, wherever a name or a path brought it in.
+func inert(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = properties.Printable(line, math.MaxInt)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Headline is the verdict in a few words.
