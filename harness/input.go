@@ -78,6 +78,9 @@ func Merge(inputs ...Input) (merged Input) {
 // NoInput is the input of a producer alone, whose Run returns nil when it is done.
 func NoInput() Input { return Input{none: true} }
 
+// Err says why the input cannot be used, as a check of it would.
+func (in Input) Err() error { return in.err }
+
 // Topics lists the topics that the events go to.
 func (in Input) Topics() (topics []string) {
 	for _, s := range in.sources {

@@ -1,0 +1,62 @@
+package eventfile
+
+import (
+	"hash/fnv"
+	"slices"
+
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// A file past either of these is sampled.
+const (
+	keptEvents = 20_000
+	keptBytes  = 64 << 20
+)
+
+// A sample is thinned by halves, and by whole keys, so that a key's events
+// still begin with its first.
+type sample struct {
+	entries []entry
+	bytes   int
+	mask    uint64
+	full    bool
+}
+
+type entry struct {
+	event history.Record
+	hash  uint64
+}
+
+func (s *sample) add(event history.Record, line int) {
+	hash := uint64(line)
+	if event.Key != nil {
+		hasher := fnv.New64a()
+		_, _ = hasher.Write(event.Key) // a hash does not fail
+		hash = hasher.Sum64() >> 8
+	}
+	if s.full || hash&s.mask != 0 {
+		return
+	}
+	s.entries, s.bytes = append(s.entries, entry{event, hash}), s.bytes+size(event)
+	if len(s.entries) < keptEvents && s.bytes < keptBytes {
+		return
+	}
+	s.mask = s.mask<<1 | 1
+	thinned := slices.DeleteFunc(slices.Clone(s.entries), func(e entry) bool { return e.hash&s.mask != 0 })
+	// With few keys, thinning keeps nearly all or nearly none. The start of the file will do.
+	if s.full = len(thinned) < len(s.entries)/4 || len(thinned) > len(s.entries)*3/4; s.full {
+		return
+	}
+	s.entries, s.bytes = thinned, 0
+	for _, e := range thinned {
+		s.bytes += size(e.event)
+	}
+}
+
+func (s *sample) events() []history.Record {
+	events := make([]history.Record, len(s.entries))
+	for i, entry := range s.entries {
+		events[i] = entry.event
+	}
+	return events
+}
