@@ -1,0 +1,10 @@
+name: node/sound
+command: [node, sound.js]
+guarantee: at-least-once
+inputs:
+  - topic: orders
+    events: ../orders.jsonl
+    key-field: customer
+outputs:
+  - topic: invoices
+    one-per-input: true
