@@ -1,0 +1,67 @@
+// Package config reads onceover.yaml.
+package config
+
+import (
+	"time"
+
+	"github.com/onceover-dev/onceover/properties"
+)
+
+// A File describes a command and how to check it. A zero field means the default.
+type File struct {
+	Name    string   `yaml:"name"`
+	Command []string `yaml:"command"`
+	// Dir is where the command runs. [Load] makes the file's folder the default.
+	Dir          string            `yaml:"dir"`
+	Env          map[string]string `yaml:"env"`
+	FixedAddress string            `yaml:"fixed-address"`
+
+	Guarantee  properties.Guarantee `yaml:"guarantee"`
+	Inputs     []Input              `yaml:"inputs"`
+	Outputs    []Output             `yaml:"outputs"`
+	Topics     []Topic              `yaml:"topics"`
+	Partitions int                  `yaml:"partitions"`
+
+	Faults          []string      `yaml:"faults"`
+	Instances       int           `yaml:"instances"`
+	Scenarios       int           `yaml:"scenarios"`
+	Budget          time.Duration `yaml:"budget"`
+	Seed            uint64        `yaml:"seed"`
+	Workers         int           `yaml:"workers"`
+	StartTimeout    time.Duration `yaml:"start-timeout"`
+	NoSkip          bool          `yaml:"no-skip"`
+	OldTransactions bool          `yaml:"old-transactions"`
+	Cluster         string        `yaml:"cluster"`
+}
+
+// An Input is a topic that the command reads, with either Events or a Schema.
+type Input struct {
+	Topic        string `yaml:"topic"`
+	Events       string `yaml:"events"`
+	Encoding     string `yaml:"encoding"`
+	KeySeparator string `yaml:"key-separator"`
+	Schema       string `yaml:"schema"`
+	KeyField     string `yaml:"key-field"`
+}
+
+// An Output is a topic to judge.
+type Output struct {
+	Topic       string               `yaml:"topic"`
+	Guarantee   properties.Guarantee `yaml:"guarantee"`
+	Table       bool                 `yaml:"table"`
+	Ordered     bool                 `yaml:"ordered"`
+	Together    bool                 `yaml:"together"`
+	OnePerInput bool                 `yaml:"one-per-input"`
+	Ignore      []string             `yaml:"ignore"`
+	Identity    string               `yaml:"identity"`
+}
+
+// A Topic is made before the command starts.
+type Topic struct {
+	Name         string `yaml:"name"`
+	Partitions   int    `yaml:"partitions"`
+	Compact      bool   `yaml:"compact"`
+	Preload      string `yaml:"preload"`
+	Encoding     string `yaml:"encoding"`
+	KeySeparator string `yaml:"key-separator"`
+}
