@@ -27,7 +27,7 @@ func Show(value []byte) string {
 		return Printable(string(value), shownRunes)
 	}
 	if _, text, ok := asNumber(value); ok {
-		return text
+		return Printable(text, shownRunes)
 	}
 	return Printable("0x"+hex.EncodeToString(value[:min(len(value), shownRunes)]), shownRunes)
 }
