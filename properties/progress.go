@@ -54,7 +54,7 @@ func (p *progress) passed(event int) bool {
 // short of it.
 func (p *progress) owed(event int) bool {
 	switch {
-	case len(p.Faults) == 0 && !p.troubled(0):
+	case p.undisturbed():
 		return true
 	case event != NoEvent && p.Input[event].Wave == history.LastWave:
 		healed := slices.IndexFunc(p.Steps, func(step history.Step) bool { return step.Class == history.Heal })
@@ -62,6 +62,9 @@ func (p *progress) owed(event int) bool {
 	}
 	return !p.passed(event) && len(p.committed) > 0
 }
+
+// undisturbed reports whether nothing happened that could lose or repeat work.
+func (p *progress) undisturbed() bool { return len(p.Faults) == 0 && !p.troubled(0) }
 
 // troubled reports whether, from a step on, the processor had a reason of its
 // own to drop work: a refused write or commit, or a rebalance after its input began.

@@ -53,19 +53,22 @@ func (t *trial) judgeKey(e *Expectation, updates []int, got history.Record, prog
 	finding.Actual, finding.Direction = got.Value, series.direction(got.Value)
 	finding.Blamed = series.blame(got.Value, t.Input)
 	unreached := slices.ContainsFunc(series.updates, func(u Expected) bool { return !progress.passed(u.Event) })
+	stoppedShort := unreached && (len(progress.committed) > 0 || !progress.sawLast)
+	// An excess from earlier waves does not stand in for the last wave's update.
+	lastMissing := finding.Event != NoEvent && t.Input[finding.Event].Wave == history.LastWave && got.Wave != history.LastWave
 
 	switch {
-	case finding.Direction != Over && unreached && (len(progress.committed) > 0 || !progress.sawLast):
+	case stoppedShort && (finding.Direction != Over || e.Guarantee.allowsDuplicates() && lastMissing):
 		t.report(e, Stalled, finding)
 	case e.Guarantee == ExactlyOnce, finding.Direction == Impossible:
 		t.report(e, WrongAggregate, finding)
-	case finding.Direction == Unknown && len(t.Faults) > 0:
+	case finding.Direction == Unknown && !progress.undisturbed():
 		t.judgement.Undecided = fmt.Sprintf(
 			"%s ended with %s for key %s where %s was expected, and its values do not move one way, so a loss cannot be told from a duplicate: "+
 				"check it for exactly-once, or with events that only add", e.Output, Show(got.Value), Show(finding.Record.Key), Show(finding.Record.Value))
 	case finding.Direction == Over && e.Guarantee.allowsDuplicates():
 	case finding.Direction == Under && e.Guarantee.allowsLoss():
-		if progress.owed(finding.Event) && (len(t.Faults) == 0 || got.Wave != history.LastWave) {
+		if progress.owed(finding.Event) && (progress.undisturbed() || got.Wave != history.LastWave) {
 			t.report(e, WrongAggregate, finding)
 		}
 	default:

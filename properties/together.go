@@ -1,5 +1,7 @@
 package properties
 
+import "slices"
+
 // judgeTogether checks that the outputs of one event, or of a whole run for a
 // producer alone, appear equally often.
 func (t *trial) judgeTogether(expectations []*Expectation) {
@@ -23,13 +25,24 @@ func (t *trial) judgeTogether(expectations []*Expectation) {
 		}
 	}
 	for _, p := range parts {
-		member := p.expectation.classes[p.class][0]
-		// Where loss is not allowed, a part that is wholly missing is reported already.
-		reported := p.got == 0 && !p.expectation.Guarantee.allowsLoss()
-		if want := most[p.expectation.records[member].Event]; p.got < want && !reported {
-			finding := p.expectation.finding(member, want, p.got)
+		e, member := p.expectation, p.expectation.classes[p.class][0]
+		want := most[e.records[member].Event]
+		// A part that may appear only once is not short of a second copy.
+		if !e.Guarantee.allowsDuplicates() {
+			want = min(want, 1)
+		}
+		if finding := e.finding(member, want, p.got); p.got < want && !t.reported(e, finding) {
 			finding.Partial = true
-			t.report(p.expectation, Lost, finding)
+			t.report(e, Lost, finding)
 		}
 	}
+}
+
+// reported tells whether a record has been found missing already.
+func (t *trial) reported(e *Expectation, missing Finding) bool {
+	return slices.ContainsFunc(t.judgement.Violations, func(v Violation) bool {
+		return v.expectation == e && slices.ContainsFunc(v.Findings, func(f Finding) bool {
+			return f.Got == 0 && f.Event == missing.Event && e.form(f.Record) == e.form(missing.Record)
+		})
+	})
 }
