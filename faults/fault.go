@@ -89,6 +89,8 @@ func parse(words []string) (fault Fault, err error) {
 		case option[0] == "for" && fault.For == 0:
 			if fault.For, err = time.ParseDuration(option[1]); err != nil {
 				return fault, fmt.Errorf("%q is not a duration such as 500ms or 45s", option[1])
+			} else if fault.For <= 0 {
+				return fault, fmt.Errorf("a fault lasts longer than 0s, not %v", fault.For)
 			}
 		default:
 			return fault, fmt.Errorf("only one \"with\" and one \"for\" may follow the step number, not %q", option[0])
