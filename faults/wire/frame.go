@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -16,6 +17,9 @@ import (
 
 // MaxFrame is Kafka's own default for socket.request.max.bytes.
 const MaxFrame = 100 << 20
+
+// firstChunk holds the largest batch that Kafka allows by default.
+const firstChunk = 2 << 20
 
 // ErrTLS reports a client that opened with a TLS handshake.
 var ErrTLS = errors.New("the client speaks TLS")
@@ -50,10 +54,19 @@ func readFrame(r io.Reader) ([]byte, error) {
 	if size < 4 || size > MaxFrame {
 		return nil, fmt.Errorf("a frame of %d bytes is not Kafka's protocol, or is past the limit of %d", size, MaxFrame)
 	}
-	frame := make([]byte, 4+size)
-	copy(frame, prefix[:])
-	_, err := io.ReadFull(r, frame[4:])
-	return frame, err
+	// The size is only a claim, so memory is taken as the bytes arrive.
+	whole := 4 + int(size)
+	frame := append(make([]byte, 0, min(whole, firstChunk)), prefix[:]...)
+	for len(frame) < whole {
+		read, end := len(frame), min(whole, max(firstChunk, 4*len(frame)))
+		frame = slices.Grow(frame, end-read)[:end]
+		if _, err := io.ReadFull(r, frame[read:]); err == io.EOF {
+			return nil, io.ErrUnexpectedEOF
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return frame, nil
 }
 
 // ReadRequest reads the next request.

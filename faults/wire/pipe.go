@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -23,6 +24,7 @@ type stream struct {
 	deadline     time.Time
 	readerClosed bool
 	writerClosed bool
+	broken       bool // a write has found the reader gone
 }
 
 func newStream() *stream {
@@ -81,9 +83,10 @@ func (p *PipeEnd) Write(data []byte) (n int, err error) {
 		switch {
 		case p.out.writerClosed:
 			err = p.failure("write", net.ErrClosed)
+		case p.out.broken:
+			err = p.failure("write", syscall.EPIPE)
 		case p.out.readerClosed:
-			n = len(data)
-			p.out.writerClosed = true
+			n, p.out.broken = len(data), true
 		default:
 			n, err = p.out.data.Write(data)
 		}

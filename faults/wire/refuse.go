@@ -57,6 +57,16 @@ func Refuse(request kmsg.Request, code int16) kmsg.Response {
 		return reply
 	case *kmsg.OffsetFetchResponse:
 		reply.ErrorCode = code
+		if reply.Version < 2 {
+			// These versions have a code only for each partition.
+			for _, topic := range request.(*kmsg.OffsetFetchRequest).Topics {
+				refused := kmsg.OffsetFetchResponseTopic{Topic: topic.Topic}
+				for _, partition := range topic.Partitions {
+					refused.Partitions = append(refused.Partitions, kmsg.OffsetFetchResponseTopicPartition{Partition: partition, Offset: -1, Metadata: new(""), ErrorCode: code})
+				}
+				reply.Topics = append(reply.Topics, refused)
+			}
+		}
 		for _, group := range request.(*kmsg.OffsetFetchRequest).Groups {
 			reply.Groups = append(reply.Groups, kmsg.OffsetFetchResponseGroup{Group: group.Group, ErrorCode: code})
 		}
