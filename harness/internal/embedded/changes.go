@@ -27,7 +27,7 @@ func (c *Cluster) MoveLeaders(from int32) {
 // reshuffles them, so that is repeated until none is where it was.
 func (c *Cluster) MoveCoordinators() {
 	c.mu.Lock()
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(c.generations)), maps.Keys(c.transactions))
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(c.groups)), maps.Keys(c.transactions))
 	c.mu.Unlock()
 	was := map[string]int32{}
 	for _, key := range keys {
@@ -39,17 +39,4 @@ func (c *Cluster) MoveCoordinators() {
 			return
 		}
 	}
-}
-
-// Compact runs the cleaner. Kafka's stops at an open transaction and kfake's
-// does not, so it does nothing while there is one.
-func (c *Cluster) Compact() {
-	for _, topic := range c.topicNames() {
-		for _, partition := range c.partitions(topic) {
-			if partition.LastStableOffset < partition.HighWatermark {
-				return
-			}
-		}
-	}
-	c.ifOpen(c.fake.Compact)
 }

@@ -5,6 +5,7 @@ package embedded
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/onceover-dev/onceover/faults/wire"
+	"github.com/onceover-dev/onceover/properties/history"
 )
 
 const brokers = 3
@@ -48,17 +50,20 @@ type Cluster struct {
 
 	mu           sync.Mutex
 	topics       map[string]bool
+	gaps         map[history.Partition]gap
+	groups       map[string]bool
 	generations  map[string]int32
 	waiting      map[string]*keepAlive
-	departed     map[string]bool
+	departed     map[string]*kmsg.ConsumerGroupHeartbeatRequest
 	transactions map[string]*transaction
 }
 
 // Start returns a running cluster with no topics.
 func Start(config Config) (*Cluster, error) {
 	c := &Cluster{
-		topics: map[string]bool{}, generations: map[string]int32{}, waiting: map[string]*keepAlive{},
-		departed: map[string]bool{}, transactions: map[string]*transaction{},
+		topics: map[string]bool{}, gaps: map[history.Partition]gap{},
+		groups: map[string]bool{}, generations: map[string]int32{}, waiting: map[string]*keepAlive{},
+		departed: map[string]*kmsg.ConsumerGroupHeartbeatRequest{}, transactions: map[string]*transaction{},
 	}
 	// Events carry old timestamps, and only a fault may compact.
 	settings := map[string]string{"log.retention.ms": "-1", "log.cleaner.backoff.ms": "1000000000000"}
@@ -149,7 +154,9 @@ func call[R kmsg.Response](c *Cluster, broker int32, request kmsg.Request) (repl
 // CreateTopic spreads the leaders evenly. kfake would draw them at random,
 // which makes runs differ.
 func (c *Cluster) CreateTopic(name string, partitions int, settings map[string]string) error {
-	if err := c.fake.CreateTopic(name, int32(partitions), settings); err != nil {
+	all := map[string]string{"delete.retention.ms": keepTombstones}
+	maps.Copy(all, settings)
+	if err := c.fake.CreateTopic(name, int32(partitions), all); err != nil {
 		return fmt.Errorf("creating topic %q: %w", name, err)
 	}
 	c.noteTopic(name)

@@ -22,10 +22,12 @@ func (c *conn) RoundTrip(request *wire.Request) (*wire.Response, error) {
 			return nil, fmt.Errorf("unknown API %d", request.Key)
 		}
 	case *kmsg.JoinGroupRequest:
+		c.cluster.noteGroup(msg.Group)
 		return c.join(request, msg)
 	case *kmsg.SyncGroupRequest:
 		defer c.cluster.keepAlive(msg.Group, msg.MemberID, msg.InstanceID)()
 	case *kmsg.ConsumerGroupHeartbeatRequest:
+		c.cluster.noteGroup(msg.Group)
 		c.cluster.watchStaticMember(msg)
 	case *kmsg.InitProducerIDRequest:
 		return c.initProducer(request, msg)
@@ -35,9 +37,13 @@ func (c *conn) RoundTrip(request *wire.Request) (*wire.Response, error) {
 		if refusal := c.cluster.refuseStaleWrite(msg); refusal != nil {
 			return request.Answer(refusal), nil
 		}
+	case *kmsg.FetchRequest:
+		request = c.cluster.skipGaps(request, msg)
 	case *kmsg.TxnOffsetCommitRequest:
+		c.cluster.noteGroup(msg.Group)
 		return c.stageOffsets(request, msg)
 	case *kmsg.OffsetCommitRequest:
+		c.cluster.noteGroup(msg.Group)
 		return c.commitOffsets(request, msg)
 	case *kmsg.OffsetFetchRequest:
 		return c.fetchOffsets(request, msg)

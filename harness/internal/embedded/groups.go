@@ -17,6 +17,12 @@ const (
 
 type keepAlive struct{ timer *time.Timer }
 
+func (c *Cluster) noteGroup(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.groups[name] = true
+}
+
 func (c *conn) join(request *wire.Request, msg *kmsg.JoinGroupRequest) (*wire.Response, error) {
 	defer c.cluster.keepAlive(msg.Group, msg.MemberID, msg.InstanceID)()
 	response, err := c.Conn.RoundTrip(request)
@@ -71,10 +77,10 @@ func (c *Cluster) watchStaticMember(heartbeat *kmsg.ConsumerGroupHeartbeatReques
 		delete(c.departed, heartbeat.MemberID)
 		return
 	}
-	c.departed[heartbeat.MemberID] = true
+	c.departed[heartbeat.MemberID] = heartbeat
 	time.AfterFunc(serverSideSession, func() {
 		c.mu.Lock()
-		departed := c.departed[heartbeat.MemberID]
+		departed := c.departed[heartbeat.MemberID] == heartbeat // and has not come and gone since
 		c.mu.Unlock()
 		if departed {
 			leave := *heartbeat
