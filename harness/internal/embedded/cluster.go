@@ -147,7 +147,7 @@ func call[R kmsg.Response](c *Cluster, broker int32, request kmsg.Request) (repl
 	if err != nil {
 		return reply, err
 	}
-	defer raw.Close()
+	defer func() { _ = raw.Close() }()
 	return wire.Call[R](raw, request)
 }
 
