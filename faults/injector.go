@@ -15,8 +15,11 @@ type Instances interface {
 	Live() []*proxy.Link
 	// Crash kills an instance at once. Its slot restarts after down.
 	Crash(link *proxy.Link, down time.Duration, wipeState bool)
-	// Stop asks an instance to stop. The channel is closed once it has.
-	Stop(link *proxy.Link, restart bool) <-chan struct{}
+	// Restart asks an instance to stop, and starts it again. The channel is
+	// closed once it has stopped.
+	Restart(link *proxy.Link) <-chan struct{}
+	// Retire asks an instance to stop for good, unless it is the last to stay.
+	Retire(link *proxy.Link) (retired bool)
 	// Add starts an instance that leaves again before the last wave.
 	Add()
 	Freeze(link *proxy.Link) (thaw func())

@@ -12,7 +12,7 @@ var rollingRestart = kind{
 		f.meanwhile(func() {
 			for _, link := range f.Instances.Live() {
 				select {
-				case <-f.Instances.Stop(link, true):
+				case <-f.Instances.Restart(link):
 				case <-f.ctx.Done():
 				}
 				f.awaitNext(history.Join, withinRequestTimeout)

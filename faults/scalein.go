@@ -9,10 +9,11 @@ var scaleIn = kind{
 	phases:   before,
 	variants: func(plain Fault, _ *history.Step, traits Traits) []Fault { return only(traits.Instances > 1, plain) },
 	fire: func(f *firing) {
-		if len(f.Instances.Live()) < 2 {
+		if !f.Instances.Retire(f.x.Link) {
 			f.misfire()
 			return
 		}
-		f.stopAtStep(false)
+		f.sleep(moment)
+		f.release()
 	},
 }

@@ -17,15 +17,15 @@ var stop = kind{
 	variants: func(plain Fault, _ *history.Step, _ Traits) []Fault {
 		return only(plain.When != proxy.After || plain.Step == history.Fetch, plain)
 	},
-	fire: func(f *firing) { f.stopAtStep(true) },
+	fire: func(f *firing) {
+		if f.fault.When == proxy.After {
+			f.sleep(moment)
+		}
+		f.Instances.Restart(f.x.Link)
+		f.sleep(moment)
+		f.release()
+	},
 }
 
-func (f *firing) stopAtStep(restart bool) {
-	const moment = time.Millisecond
-	if f.fault.When == proxy.After {
-		f.sleep(moment) // so that the client has acted on the reply
-	}
-	f.Instances.Stop(f.x.Link, restart)
-	f.sleep(moment)
-	f.release()
-}
+// moment lets an instance act on what it has just been told.
+const moment = time.Millisecond

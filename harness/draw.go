@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pgregory.net/rapid"
@@ -25,7 +26,7 @@ type shape struct {
 // example draws a value that depends only on the seed. A generator or a model
 // that panics is an error in the spec.
 func example[T any](draw func(*rapid.T) T, seed uint64) (value T, err error) {
-	defer blame("drawing events", &err)
+	defer blame("a generator or a model", &err)
 	return rapid.Custom(func(t *rapid.T) T {
 		rapid.Bool().Draw(t, "") // rapid rejects a generator that draws nothing
 		return draw(t)
@@ -34,7 +35,12 @@ func example[T any](draw func(*rapid.T) T, seed uint64) (value T, err error) {
 
 func blame(activity string, err *error) {
 	if reason := recover(); reason != nil {
-		*err = fmt.Errorf("%s panicked: %v", activity, reason)
+		// rapid wraps a generator's panic in its count of tries.
+		text := fmt.Sprint(reason)
+		if _, cause, wrapped := strings.Cut(text, " tries: "); wrapped {
+			text = cause
+		}
+		*err = fmt.Errorf("%s panicked: %s", activity, text)
 	}
 }
 
@@ -47,6 +53,9 @@ func (s Spec) drawEvents(t *rapid.T, size shape) []Record {
 	pool := s.Input.draw(t, size.events+spare*(min(size.events, 30)+lastWave))
 	if size.distinct {
 		pool = s.keptApart(pool)
+	}
+	if size == sweepShape {
+		pool = s.hotKeysFirst(pool, size.waves)
 	}
 	if len(pool) == 1 {
 		pool = append(pool, pool[0])
@@ -68,50 +77,6 @@ func (s Spec) drawEvents(t *rapid.T, size shape) []Record {
 		add(event, history.LastWave)
 	}
 	return events
-}
-
-// chooseLastWave prefers new partitions, to show progress in each, and earlier
-// keys, to show their state. It keeps the candidates' order.
-func (s Spec) chooseLastWave(candidates []Record, earlierKeys map[string]bool, n int) (wave []Record) {
-	chosen, visited := map[int]bool{}, map[history.Partition]bool{}
-	for _, want := range []struct{ fresh, reused bool }{{true, true}, {true, false}, {false, true}, {false, false}} {
-		for i, event := range candidates {
-			event.Partition = s.partitionOf(event, i)
-			if len(chosen) < n && (!want.fresh || !visited[event.Home()]) && (!want.reused || earlierKeys[string(event.Key)]) {
-				chosen[i], visited[event.Home()] = true, true
-			}
-		}
-	}
-	for i, event := range candidates {
-		if chosen[i] {
-			wave = append(wave, event)
-		}
-	}
-	return wave
-}
-
-// keptApart drops events that repeat an earlier one, or its modelled output.
-func (s Spec) keptApart(pool []Record) []Record {
-	seen := map[string]bool{}
-	kept := slices.DeleteFunc(slices.Clone(pool), func(event Record) bool {
-		marks := []string{event.Topic + "\x00" + string(event.Key) + "\x00" + string(event.Value)}
-		for _, output := range s.Outputs {
-			if output.Model != nil && !output.Table {
-				for _, record := range output.Model(event) {
-					marks = append(marks, output.Name+"\x00"+string(record.Key)+"\x00"+string(record.Value))
-				}
-			}
-		}
-		repeats := slices.ContainsFunc(marks, func(mark string) bool { return seen[mark] })
-		for _, mark := range marks {
-			seen[mark] = true
-		}
-		return repeats
-	})
-	if len(kept) < min(len(pool), 8) {
-		return pool // too few kinds of event to be choosy
-	}
-	return kept
 }
 
 func drawShape(t *rapid.T) shape {

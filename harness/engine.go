@@ -33,6 +33,8 @@ type engine struct {
 	clock  clock
 	habits *stage.Habits
 	tracks []*track
+	// wavering holds the tables whose totals move both ways.
+	wavering map[string]bool
 	// budget ends a command's check. It is nil if the spec sets the limit.
 	budget *time.Timer
 	// launching is held for a while by each scenario of a command that starts.
@@ -55,7 +57,7 @@ func newEngine(spec Spec) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &engine{spec: spec, menu: menu, topics: spec.stageTopics(), stopped: map[faults.Fault]bool{}, launching: make(chan struct{}, 1)}
+	e := &engine{spec: spec, menu: menu, topics: spec.stageTopics(), wavering: map[string]bool{}, stopped: map[faults.Fault]bool{}, launching: make(chan struct{}, 1)}
 	if spec.RealClock || spec.Command != nil {
 		e.clock = realTime
 	}
@@ -100,6 +102,7 @@ type take struct {
 	clock clock
 	// observant also plays it at another time of day, for a second reference.
 	observant    bool
+	lastFrom     int
 	expectations []*properties.Expectation
 	onStep       func(history.Class)
 }
@@ -164,7 +167,7 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 		Inputs: e.spec.Input.Topics(), Outputs: e.spec.outputTopics(),
 		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances,
 		Virtual: !real, Skip: how.clock != virtualTime && !e.spec.NoSkip, StartTimeout: e.spec.StartTimeout,
-		Habits: e.habits, Observant: how.observant, Pulse: how.onStep,
+		Habits: e.habits, Observant: how.observant, LastFrom: how.lastFrom, Pulse: how.onStep,
 	}
 	if config.Pulse == nil {
 		config.Pulse = func(history.Class) {}

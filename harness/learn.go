@@ -84,6 +84,9 @@ func (e *engine) learnOnce(ctx context.Context, scenario Scenario) (*trial, []*p
 			return nil, nil, err
 		}
 	}
+	for _, expectation := range expectations {
+		e.wavering[expectation.Output] = expectation.Wavering
+	}
 	return &trial{scenario, e.clock, first, properties.Judge(first.History, expectations)}, expectations, nil
 }
 

@@ -54,14 +54,16 @@ func (e *engine) expectAfter(scenario Scenario, first *stage.Outcome, observe fu
 			return nil, e.explainDifference(output, difference)
 		}
 	}
-	return e.expectations(scenario.Events, e.attribute(scenario.Events, first, second.Outcome, second.causes))
+	return e.expectations(scenario.Events, e.attribute(scenario.Events, first, second))
 }
 
 // An observation is the second run. causes maps each of its waves to its event.
 type observation struct {
 	*stage.Outcome
 	causes []int
-	err    error
+	// lastFrom is the first wave that holds events of the scenario's last.
+	lastFrom int
+	err      error
 }
 
 // observe makes the second run: at another time, one event a wave, and with the
@@ -72,20 +74,23 @@ func (e *engine) observe(ctx context.Context, scenario Scenario) observation {
 	causes := byPartition(events, -1)
 	scenario.Events = make([]Record, len(events))
 	oneByOne := !e.real() || len(events) <= mostOnRealClock
-	for wave, i := range causes {
+	lastFrom := len(events)
+	for wave, i := range slices.Backward(causes) {
 		scenario.Events[wave] = events[i]
-		if scenario.Events[wave].Wave = wave; !oneByOne {
+		if scenario.Events[wave].Wave = wave; events[i].Wave == history.LastWave {
+			lastFrom = wave
+		} else if !oneByOne {
 			scenario.Events[wave].Wave = wave * mostOnRealClock / len(events)
 		}
 	}
-	outcome, err := e.play(ctx, scenario, take{clock: e.clock, observant: true})
+	outcome, err := e.play(ctx, scenario, take{clock: e.clock, observant: true, lastFrom: lastFrom})
 	if err != nil {
 		return observation{err: err}
 	}
 	if !outcome.Prompt || !oneByOne {
 		causes = nil
 	}
-	return observation{outcome, causes, fitForReference(outcome)}
+	return observation{outcome, causes, lastFrom, fitForReference(outcome)}
 }
 
 func fitForReference(outcome *stage.Outcome) error {
@@ -114,7 +119,8 @@ func fitForReference(outcome *stage.Outcome) error {
 
 // attribute labels the second run's outputs with their events, if the first
 // run bears that out for the last wave, which is where a verdict leans on it.
-func (e *engine) attribute(events []Record, first, second *stage.Outcome, causes []int) reference {
+func (e *engine) attribute(events []Record, first *stage.Outcome, second observation) reference {
+	causes := second.causes
 	for _, output := range e.spec.Outputs {
 		if causes == nil || len(events) == 0 || output.modelled() || output.rule().Table {
 			continue
@@ -132,11 +138,19 @@ func (e *engine) attribute(events []Record, first, second *stage.Outcome, causes
 			expected := properties.Expected{Record: record, Event: properties.NoEvent}
 			if len(causes) > 0 {
 				expected.Event = causes[record.Wave]
+			} else {
+				expected.Last = record.Wave >= second.lastFrom && !flushedOnStop(second.History)
 			}
 			ref[name] = append(ref[name], expected)
 		}
 	}
 	return ref
+}
+
+// flushedOnStop reports output that only shutting down brought out, which may be any wave's.
+func flushedOnStop(h *history.History) bool {
+	stop := slices.IndexFunc(h.Steps, func(step history.Step) bool { return step.Class == history.Stop })
+	return stop >= 0 && slices.ContainsFunc(h.Steps[stop:], func(step history.Step) bool { return len(step.Records) > 0 })
 }
 
 func (e *engine) expectations(events []Record, ref reference) ([]*properties.Expectation, error) {
@@ -158,7 +172,12 @@ func (e *engine) expectations(events []Record, ref reference) ([]*properties.Exp
 		if output.OnePerInput {
 			expected = onePerInput(expected, len(events))
 		}
-		expectations[i] = properties.Expect(output.rule(), expected)
+		rule := output.rule()
+		rule.Wavering = e.wavering[output.Name]
+		expectations[i] = properties.Expect(rule, expected)
+		if !rule.Wavering && expectations[i].Wavers() {
+			expectations[i].Wavering = true
+		}
 	}
 	return expectations, nil
 }

@@ -19,6 +19,9 @@ type Rule struct {
 	Ordered bool
 	// Together wants the outputs of one event to appear all or none.
 	Together bool
+	// Wavering says that totals have been seen to move both ways, so that one
+	// update does not tell which way its key goes.
+	Wavering bool
 	// Ignore lists dotted paths into a JSON value, or "@key".
 	Ignore []string
 	// Identity compares records by one part alone: a dotted path, "@key" or "@header:NAME".
@@ -31,6 +34,8 @@ type Expected struct {
 	history.Record
 	// Event is the index of the input that causes it, or NoEvent.
 	Event int
+	// Last says, where Event is not known, that the last wave causes it.
+	Last bool
 	// Absent stands for the output of an event that should have had one.
 	Absent bool
 	// Overwrites marks an update that does not depend on earlier ones.
@@ -93,6 +98,13 @@ func (e *Expectation) CanCancel() bool {
 		}
 	}
 	return false
+}
+
+// Wavers reports whether some key of a table does not move one way from zero.
+func (e *Expectation) Wavers() bool {
+	return e.Table && slices.ContainsFunc(e.classes, func(class []int) bool {
+		return len(class) > 1 && len(e.series(class).trends()) == 0
+	})
 }
 
 // Causes returns the events that are known to have an output here.

@@ -52,15 +52,20 @@ func (p *progress) passed(event int) bool {
 // owed reports whether a missing output counts even where loss is allowed:
 // nothing went wrong, or it belongs to the last wave, or the processor stopped
 // short of it.
-func (p *progress) owed(event int) bool {
+func (p *progress) owed(expected Expected) bool {
+	event := expected.Event
 	switch {
 	case p.undisturbed():
 		return true
-	case event != NoEvent && p.Input[event].Wave == history.LastWave:
+	case expected.inLastWave(p.History):
 		healed := slices.IndexFunc(p.Steps, func(step history.Step) bool { return step.Class == history.Heal })
 		return !p.passed(event) || !p.troubled(healed+1)
 	}
 	return !p.passed(event) && len(p.committed) > 0
+}
+
+func (e Expected) inLastWave(h *history.History) bool {
+	return e.Last || e.Event != NoEvent && h.Input[e.Event].Wave == history.LastWave
 }
 
 // undisturbed reports whether nothing happened that could lose or repeat work.

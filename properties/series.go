@@ -93,6 +93,9 @@ func (s series) direction(actual []byte) Direction {
 	if actual == nil && !slices.ContainsFunc(s.updates, func(u Expected) bool { return u.Value == nil }) {
 		return Under
 	}
+	if s.rule.Wavering && len(s.updates) == 1 {
+		return Unknown
+	}
 	got, readable := s.read(actual)
 	expected, _ := s.read(want)
 	var ahead, behind bool

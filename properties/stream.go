@@ -71,7 +71,7 @@ func (t *trial) judgeMissing(e *Expectation, counts tally, short []int) {
 			} else {
 				unreached = append(unreached, member)
 			}
-			if e.Guarantee.allowsLoss() && progress.owed(event) {
+			if e.Guarantee.allowsLoss() && progress.owed(e.records[member]) {
 				owed = append(owed, member)
 			}
 		}
@@ -95,7 +95,7 @@ func (t *trial) judgeMissing(e *Expectation, counts tally, short []int) {
 func (e *Expectation) owedArrived(h *history.History, owed []int, counts tally, class int) bool {
 	last := 0
 	for _, member := range owed {
-		if event := e.records[member].Event; event != NoEvent && h.Input[event].Wave == history.LastWave {
+		if e.records[member].inLastWave(h) {
 			last++
 		}
 	}

@@ -49,13 +49,14 @@ func (r Rule) sameValue(a, b []byte) bool {
 // judgeKey judges a key whose final value is not the expected one.
 func (t *trial) judgeKey(e *Expectation, updates []int, got history.Record, progress *progress) {
 	series := e.series(updates)
+	newest := series.updates[len(updates)-1]
 	finding := e.finding(updates[len(updates)-1], 1, 1)
 	finding.Actual, finding.Direction = got.Value, series.direction(got.Value)
 	finding.Blamed = series.blame(got.Value, t.Input)
 	unreached := slices.ContainsFunc(series.updates, func(u Expected) bool { return !progress.passed(u.Event) })
 	stoppedShort := unreached && (len(progress.committed) > 0 || !progress.sawLast)
 	// An excess from earlier waves does not stand in for the last wave's update.
-	lastMissing := finding.Event != NoEvent && t.Input[finding.Event].Wave == history.LastWave && got.Wave != history.LastWave
+	lastMissing := newest.inLastWave(t.History) && got.Wave != history.LastWave
 
 	switch {
 	case stoppedShort && (finding.Direction != Over || e.Guarantee.allowsDuplicates() && lastMissing):
@@ -68,7 +69,7 @@ func (t *trial) judgeKey(e *Expectation, updates []int, got history.Record, prog
 				"check it for exactly-once, or with events that only add", e.Output, Show(got.Value), Show(finding.Record.Key), Show(finding.Record.Value))
 	case finding.Direction == Over && e.Guarantee.allowsDuplicates():
 	case finding.Direction == Under && e.Guarantee.allowsLoss():
-		if progress.owed(finding.Event) && (progress.undisturbed() || got.Wave != history.LastWave) {
+		if progress.owed(newest) && (progress.undisturbed() || got.Wave != history.LastWave) {
 			t.report(e, WrongAggregate, finding)
 		}
 	default:

@@ -1,50 +1,101 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/onceover-dev/onceover/cmd/onceover/internal/config"
 	"github.com/onceover-dev/onceover/harness"
 	"github.com/onceover-dev/onceover/processors"
+	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/reports"
 )
+
+// splitAtDash separates a command's words from the arguments before "--".
+func splitAtDash(cmd *cobra.Command, args []string) (own, command []string) {
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		return args[:dash], args[dash:]
+	}
+	return args, nil
+}
 
 func checkCommand() *cobra.Command {
 	var (
-		flags  shared
-		events string
-		format harness.Format
+		flags shared
+		what  subject
 	)
 	cmd := &cobra.Command{
-		Use:               "check NAME",
-		Short:             "Check a processor against its guarantee",
-		Example:           "  onceover check speed/auto-commit",
-		ValidArgsFunction: completeName,
+		Use:   "check [NAME | -c FILE | --in TOPIC --out TOPIC --guarantee G -- COMMAND...]",
+		Short: "Check a reference processor, or any program, against a guarantee",
+		Example: "  onceover check speed/auto-commit\n" +
+			"  onceover check --in orders --out invoices --guarantee exactly-once --events orders.jsonl -- python app.py\n" +
+			"  onceover check -c onceover.yaml",
+		ValidArgsFunction: completeName, DisableFlagsInUseLine: true,
 	}
 	flags.register(cmd)
 	flags.registerSearch()
-	cmd.Flags().StringVar(&events, "events", "", "a `file` with one event on each line")
-	cmd.Flags().StringVar(&format.KeySeparator, "key-separator", "", "what splits a key off each line of --events")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return errors.New("check needs one processor: \"onceover list\" shows them")
+	what.register(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		var spec harness.Spec
+		var madeUp bool
+		switch args, what.Command = splitAtDash(cmd, args); {
+		case len(args) == 0:
+			spec, madeUp, err = what.spec(properties.Guarantee(flags.guarantee))
+			flags.configured = what.Config
+		case len(args) > 1 || len(what.Command) > 0 || slices.ContainsFunc(commandFlags, cmd.Flags().Changed):
+			err = fmt.Errorf("%q would be a reference processor, which takes no command and no flags for one: put a program and its arguments after \"--\"", args[0])
+		default:
+			spec, err = what.reference(args[0])
 		}
-		processor, err := processors.Named(args[0])
+		if err == nil {
+			err = flags.apply(&spec)
+		}
 		if err != nil {
 			return err
 		}
-		spec := processor.Spec
-		if events != "" {
-			topics := spec.Input.Topics()
-			if len(topics) == 0 {
-				return errors.New(spec.Name + " reads no topic: leave out --events")
-			}
-			spec.Input = format.File(topics[0], events)
-		}
-		if err := flags.apply(&spec); err != nil {
-			return err
+		if madeUp {
+			return flags.conclude(cmd, spec, exploreMadeUp)
 		}
 		return flags.conclude(cmd, spec, harness.Explore)
 	}
 	return cmd
+}
+
+func (s *subject) reference(name string) (harness.Spec, error) {
+	processor, err := processors.Named(name)
+	spec := processor.Spec
+	for i := range spec.Outputs {
+		spec.Outputs[i].Ordered = spec.Outputs[i].Ordered || s.Ordered
+	}
+	if err != nil || len(s.events)+len(s.schemas) == 0 {
+		return spec, err
+	}
+	inputs, err := s.inputs(spec.Input.Topics())
+	if err == nil {
+		spec.Input, err = config.Events(inputs)
+	}
+	return spec, err
+}
+
+// exploreMadeUp does not blame a program for dying on events that it never claimed to read.
+func exploreMadeUp(ctx context.Context, spec harness.Spec) (reports.Result, error) {
+	const advice = "the events were made up, as JSON with an id and a text: give it its own with --events or --schema"
+	trial := spec
+	trial.Faults, trial.Instances, trial.Scenarios, trial.Cases, trial.Progress = []string{"none"}, 1, 1, "", nil
+	result, err := harness.Explore(ctx, trial)
+	switch {
+	case err != nil:
+		return result, err
+	case result.Verdict == reports.Inconclusive:
+		result.Reason += " Also, " + advice + "."
+		return result, nil
+	case result.Verdict == reports.Violated && result.Violations[0].Kind == properties.CrashLoop:
+		return result, errors.New(strings.Join(append([]string{"the command dies on each start, but " + advice}, result.Violations[0].Log...), "\n  "))
+	}
+	return harness.Explore(ctx, spec)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,11 +12,14 @@ import (
 
 	"github.com/onceover-dev/onceover/harness"
 	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/reports"
 )
 
 // shared holds the flags that change any processor's spec.
 type shared struct {
 	set *pflag.FlagSet
+	// configured is the config that the spec came from, if any.
+	configured string
 
 	guarantee, cluster, results   string
 	faults                        []string
@@ -50,9 +54,16 @@ func override[T any](f *shared, name string, field *T, value T) {
 	}
 }
 
+func checkCluster(cluster string) error {
+	if cluster != "" && !strings.EqualFold(cluster, "embedded") {
+		return fmt.Errorf("the cluster %q is not available: this release has only \"embedded\"", cluster)
+	}
+	return nil
+}
+
 func (f *shared) apply(spec *harness.Spec) error {
-	if f.cluster != "embedded" {
-		return fmt.Errorf("--cluster %s is not available: this release has only the embedded cluster", f.cluster)
+	if err := checkCluster(f.cluster); err != nil {
+		return err
 	}
 	for name, value := range map[string]int64{"instances": int64(f.instances), "workers": int64(f.workers), "scenarios": int64(f.scenarios), "budget": int64(f.budget)} {
 		if f.set.Changed(name) && value <= 0 {
@@ -79,6 +90,18 @@ func (f *shared) apply(spec *harness.Spec) error {
 	override(f, "budget", &spec.Budget, f.budget)
 	override(f, "real-clock", &spec.RealClock, f.realClock)
 	override(f, "no-skip", &spec.NoSkip, f.noSkip)
+	spec.Setting = wordSetting
 	spec.Cases = harness.CasesDir(f.results, spec.Name)
 	return nil
+}
+
+// wordSetting writes an output's setting as a flag, and as the config has it.
+func wordSetting(name string, values ...string) string {
+	switch name {
+	case "ignore":
+		return fmt.Sprintf("--ignore %s (in onceover.yaml, the output's \"ignore\")", reports.ShellQuote(strings.Join(values, ",")))
+	case "identity":
+		return "--identity FIELD (in onceover.yaml, the output's \"identity\")"
+	}
+	return fmt.Sprintf("--%s (in onceover.yaml, the output's \"%[1]s: true\")", name)
 }

@@ -33,11 +33,11 @@ func listCommand() *cobra.Command {
 			return encoder.Encode(entries)
 		}
 		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "NAME\tCLAIMS\tBREAKS\tABOUT")
+		_, _ = fmt.Fprintln(table, "NAME\tCLAIMS\tBREAKS\tABOUT")
 		for _, e := range entries {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", e.Name, e.Guarantee, cmp.Or(e.Breaks, "-"), e.About)
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", e.Name, e.Guarantee, cmp.Or(e.Breaks, "-"), e.About)
 		}
-		return table.Flush()
+		return table.Flush() // it reports a failed write
 	}
 	return cmd
 }

@@ -30,6 +30,9 @@ func (f *shared) conclude(cmd *cobra.Command, spec harness.Spec, check func(cont
 	for i, violation := range result.Violations {
 		if violation.Case != "" {
 			result.Violations[i].Replay = "onceover replay " + reports.ShellQuote(violation.Case)
+			if spec.Command != nil && !spec.Command.Discreet() && f.configured == "" {
+				result.Violations[i].Replay += " -- COMMAND..."
+			}
 		}
 	}
 	if result.Report, err = result.SaveHTML(f.results); err != nil {

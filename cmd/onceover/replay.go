@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -16,12 +17,14 @@ import (
 func replayCommand() *cobra.Command {
 	var flags shared
 	cmd := &cobra.Command{
-		Use:     "replay CASE",
+		Use:     "replay CASE [-- COMMAND...]",
 		Short:   "Run a saved case again",
+		Long:    "Run a saved case again. A case of a command runs the command or the config that it names, unless another is given.",
 		Example: "  onceover replay onceover-results/speed-auto-commit/lost.json",
 	}
 	flags.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		args, command := splitAtDash(cmd, args)
 		if len(args) != 1 {
 			return errors.New("replay needs the path of one case")
 		}
@@ -29,13 +32,11 @@ func replayCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		processor, err := processors.Named(saved.Processor)
-		if err != nil {
-			return fmt.Errorf("%s is a case of %q, which is not a reference processor: if a Go test saved it, that test replays it", saved.Path, saved.Processor)
+		spec, err := flags.specOf(saved, command)
+		if err == nil {
+			err = flags.apply(&spec)
 		}
-		spec := processor.Spec
-		spec.Guarantee = cmp.Or(saved.Guarantee, spec.Guarantee)
-		if err := flags.apply(&spec); err != nil {
+		if err != nil {
 			return err
 		}
 		return flags.conclude(cmd, spec, func(ctx context.Context, spec harness.Spec) (reports.Result, error) {
@@ -43,4 +44,32 @@ func replayCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+func (f *shared) specOf(saved harness.Case, command []string) (harness.Spec, error) {
+	if saved.Origin == nil {
+		processor, err := processors.Named(saved.Processor)
+		if err != nil {
+			return harness.Spec{}, fmt.Errorf("%s is a case of %q, which is not a reference processor: if a Go test saved it, that test replays it", saved.Path, saved.Processor)
+		}
+		if len(command) > 0 {
+			return harness.Spec{}, fmt.Errorf("%s is a case of the reference processor %s: leave out the command", saved.Path, saved.Processor)
+		}
+		processor.Guarantee = cmp.Or(saved.Guarantee, processor.Guarantee)
+		return processor.Spec, nil
+	}
+	var what subject
+	if err := json.Unmarshal(saved.Origin, &what); err != nil {
+		return harness.Spec{}, fmt.Errorf("the origin in the case %s is damaged: %w", saved.Path, err)
+	}
+	// A case that has moved to another machine runs its command from here.
+	if len(command) > 0 || isMissing(what.Dir) {
+		what.Dir = ""
+	}
+	if len(command) > 0 {
+		what.Command = command
+	}
+	f.configured = what.Config
+	spec, _, err := what.spec(saved.Guarantee)
+	return spec, err
 }

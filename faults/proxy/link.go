@@ -30,7 +30,7 @@ type Link struct {
 	thawed   chan struct{} // non-nil while frozen
 	severed  map[int32]int
 	conns    map[*connection]struct{}
-	fetching map[history.Partition]int64
+	fetching map[history.Partition]position
 	members  map[Member]struct{}
 	txns     map[string]Transaction
 	txnSpans []history.Span
@@ -62,7 +62,7 @@ func (p *Proxy) NewLink(slot int) *Link {
 	defer p.mu.Unlock()
 	link := &Link{
 		Instance: len(p.links) + 1, Slot: slot, proxy: p, gone: make(chan struct{}),
-		severed: map[int32]int{}, conns: map[*connection]struct{}{}, fetching: map[history.Partition]int64{},
+		severed: map[int32]int{}, conns: map[*connection]struct{}{}, fetching: map[history.Partition]position{},
 		members: map[Member]struct{}{}, txns: map[string]Transaction{},
 	}
 	p.links = append(p.links, link)

@@ -143,18 +143,24 @@ func (p *Proxy) Rebalancing() bool {
 	return false
 }
 
-// Fetching returns the furthest offset that an instance in working order is
-// asking for in a partition, or -1 if none is.
+// A position is where an instance reads a partition, and the count of requests when it got there.
+type position struct {
+	offset  int64
+	request int
+}
+
+// Fetching returns the offset that was last asked for in a partition by an
+// instance in working order, or -1.
 func (p *Proxy) Fetching(partition history.Partition) int64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	furthest := int64(-1)
+	newest := position{offset: -1}
 	for _, link := range p.links {
-		if offset, ok := link.fetching[partition]; ok && !link.dead && link.thawed == nil {
-			furthest = max(furthest, offset)
+		if at, ok := link.fetching[partition]; ok && !link.dead && link.thawed == nil && at.request >= newest.request {
+			newest = at
 		}
 	}
-	return furthest
+	return newest.offset
 }
 
 // latency is zero until the allowance is used up, and then grows to a second.

@@ -117,7 +117,7 @@ func (l *Link) observeFetched(x *Exchange, reply *kmsg.FetchResponse) {
 				}
 				if span.From < 0 {
 					// A broker sends the whole batch that holds the offset asked for.
-					span.From = max(batch.FirstOffset, l.fetching[span.Partition])
+					span.From = max(batch.FirstOffset, l.fetching[span.Partition].offset)
 				}
 				span.To = batch.FirstOffset + int64(batch.LastOffsetDelta) + 1
 			}

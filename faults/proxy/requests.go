@@ -98,8 +98,8 @@ func (l *Link) observeFetch(request *kmsg.FetchRequest) {
 	for _, topic := range request.Topics {
 		for _, asked := range topic.Partitions {
 			partition := p.partition(topic.Topic, topic.TopicID, asked.Partition)
-			if offset, ok := l.fetching[partition]; !ok || offset != asked.FetchOffset {
-				l.fetching[partition] = asked.FetchOffset
+			at, known := l.fetching[partition]
+			if l.fetching[partition] = (position{asked.FetchOffset, p.requests}); !known || at.offset != asked.FetchOffset {
 				p.seen.Fetched[partition.Topic] = request.IsolationLevel == 1
 				p.signal()
 			}

@@ -138,7 +138,10 @@ func (c *Cluster) Brokers() []net.Addr {
 // Dial connects to a broker.
 func (c *Cluster) Dial(broker int32) (wire.Conn, error) {
 	raw, err := c.listeners[broker].dial()
-	return &conn{raw, c}, err
+	if err != nil {
+		return nil, err
+	}
+	return &conn{raw, c}, nil
 }
 
 // call sends one request to kfake as it is.

@@ -56,6 +56,7 @@ func ask[R kmsg.Response](a *admin, route func() int32, request kmsg.Request) (r
 			break
 		}
 		if reply, err = wire.Call[R](conn, request); err != nil {
+			_ = conn.Close()
 			break
 		}
 		a.mu.Lock()

@@ -17,8 +17,12 @@ func (r *run) await(quiet, patience time.Duration, done func() bool) bool {
 func (r *run) awaitWithin(quiet time.Duration, patience func() time.Duration, done func() bool) bool {
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
+	advances := r.proxy.Advances()
 	for end := time.Now().Add(r.pace.limit); !r.over(); {
 		r.Pulse("")
+		if now := r.proxy.Advances(); now > advances {
+			advances, end = now, time.Now().Add(r.pace.limit)
+		}
 		idle := r.proxy.Quiet()
 		late := time.Now().After(end)
 		if (idle >= quiet || late) && done() {
@@ -161,7 +165,7 @@ func (r *run) referenceQuiet(h *history.History) time.Duration {
 		outputs += len(records)
 	}
 	switch {
-	case r.Habits == nil && r.Virtual && !h.CaughtUp() && outputs < len(h.Input):
+	case !h.CaughtUp() && (r.Habits == nil && r.Virtual && outputs < len(h.Input) || r.Habits != nil && r.Habits.Commits):
 		return r.pace.patience
 	case !r.Virtual && h.CaughtUp() && outputs >= len(h.Input):
 		return min(r.pace.reference, 4*r.pace.betweenWaves)

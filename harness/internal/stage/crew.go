@@ -191,12 +191,8 @@ func (c *crew) busiest() *proxy.Link {
 // dismissExtras stops the instances that faults added, unless one is all that
 // is left. It reports whether there were any.
 func (c *crew) dismissExtras() (dismissed bool) {
-	if !c.anySlot(func(s *slot) bool { return !s.extra && !s.vacant }) {
-		return false
-	}
 	for _, link := range c.Live() {
-		if c.anySlot(func(s *slot) bool { return s.index == link.Slot && s.extra }) {
-			c.Stop(link, false)
+		if c.anySlot(func(s *slot) bool { return s.index == link.Slot && s.extra }) && c.Retire(link) {
 			dismissed = true
 		}
 	}
@@ -208,7 +204,7 @@ func (c *crew) stopAll(grace time.Duration) bool {
 	c.locked(func() { c.closing = true })
 	var endings []<-chan struct{}
 	for _, link := range c.Live() {
-		endings = append(endings, c.Stop(link, false))
+		endings = append(endings, c.Restart(link)) // nothing starts once the crew is closing
 	}
 	timer := time.NewTimer(grace)
 	defer timer.Stop()

@@ -89,7 +89,9 @@ func newPace(config Config) pace {
 		}
 		if habits != nil {
 			p.betweenWaves, p.commit = habits.Lag+p.brief, 2*habits.Hold+p.brief
-			p.reference, p.patience = 2*habits.Hold+20*time.Second, 2*habits.Hold+6*time.Minute
+			// The silence may be so much for each record, and a batch may hold them all.
+			silence := 2*habits.Hold + events*habits.Lag
+			p.reference, p.patience = silence+20*time.Second, silence+6*time.Minute
 			if config.Observant {
 				p.betweenWaves = max(2*habits.Lag, habits.Hold) + p.brief
 			}
@@ -105,7 +107,7 @@ func newPace(config Config) pace {
 	if habits != nil {
 		p.betweenWaves = min(2*habits.Lag+p.brief, 300*time.Millisecond)
 		p.reference, p.commit = 2*habits.Lag+time.Second, habits.Hold+time.Second
-		p.attention, p.patience = p.attention+2*habits.Startup, p.patience+2*habits.Hold+2*habits.Startup
+		p.attention, p.patience = p.attention+2*habits.Startup, p.patience+2*habits.Hold+2*habits.Startup+events*habits.Lag/2
 		p.overdue = p.attention + habits.Hold
 		if !habits.Stops {
 			p.stopGrace = time.Second

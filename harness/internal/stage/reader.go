@@ -122,21 +122,16 @@ func (r *reader) anyOpen() bool {
 // label gives each record of an output that is not a topic the wave at which
 // it was first seen. Such records have no offsets, so they go by content.
 func (r *reader) label(output string, records []history.Record, wave int) []history.Record {
-	known := r.waves[output]
-	if known == nil {
-		known = map[string][]int{}
-		r.waves[output] = known
-	}
-	copies := make(map[string]int, len(records))
+	known, present := r.waves[output], make(map[string][]int, len(records))
 	labelled := make([]history.Record, len(records))
 	for i, record := range records {
 		content := string(record.Key) + "\x00" + string(record.Value)
-		if copies[content] == len(known[content]) {
-			known[content] = append(known[content], wave)
+		record.Topic, record.Offset, record.Wave = output, int64(i), wave
+		if earlier := len(present[content]); earlier < len(known[content]) {
+			record.Wave = known[content][earlier]
 		}
-		record.Topic, record.Offset, record.Wave = output, int64(i), known[content][copies[content]]
-		copies[content]++
-		labelled[i] = record
+		present[content], labelled[i] = append(present[content], record.Wave), record
 	}
+	r.waves[output] = present
 	return labelled
 }

@@ -66,6 +66,8 @@ type Config struct {
 	Complete func(*history.History) bool
 	// Observant has each output labelled with the wave that it followed.
 	Observant bool
+	// LastFrom is a wave before which an observant run waits for all output, however slow.
+	LastFrom int
 	// Pulse is called at each step, and with no class while waiting.
 	Pulse func(history.Class)
 }
@@ -138,6 +140,10 @@ func (r *run) intercept(x *proxy.Exchange, phase proxy.Phase) {
 func (r *run) play() {
 	attentive := true
 	for r.feeder.hasEarlyWave() && !r.over() {
+		if r.Observant && r.Events[r.feeder.next].Wave == r.LastFrom && attentive {
+			r.await(2*r.Habits.Lag+r.pace.brief, 0, r.drained)
+			r.look()
+		}
 		r.feeder.sendWave()
 		if attentive {
 			attentive = r.awaitWave(!r.feeder.hasEarlyWave())
@@ -190,7 +196,10 @@ func (r *run) conclude() (*Outcome, error) {
 	} else if !r.over() && r.proxy.Seen().Connected {
 		stops = r.crew.stopAll(r.pace.stopGrace)
 		r.crew.killAll()
-		r.await(0, r.pace.patience, func() bool { r.look(); return !r.reader.anyOpen() })
+		// What an open transaction hides is neither there nor missing.
+		if !r.await(0, r.pace.patience, func() bool { r.look(); return !r.reader.anyOpen() }) {
+			ending, overdue = history.Interrupted, overdue || r.ctx.Err() == nil
+		}
 	}
 	if r.ctx.Err() != nil {
 		ending = history.Interrupted
@@ -213,6 +222,12 @@ func (r *run) conclude() (*Outcome, error) {
 type clusterFaults struct {
 	Cluster
 	run *run
+}
+
+// Compact reads the outputs first, or the cleaner would take records that were never counted.
+func (c clusterFaults) Compact() {
+	c.run.look()
+	c.Cluster.Compact()
 }
 
 func (c clusterFaults) AddPartitions(topics []string) {

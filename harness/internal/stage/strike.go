@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"slices"
 	"time"
 
 	"github.com/onceover-dev/onceover/faults/proxy"
@@ -39,16 +40,30 @@ func (c *crew) Crash(link *proxy.Link, down time.Duration, wipeState bool) {
 	c.retire(l, down, down > 0)
 }
 
-func (c *crew) Stop(link *proxy.Link, restart bool) <-chan struct{} {
+func (c *crew) Restart(link *proxy.Link) (ended <-chan struct{}) {
+	c.locked(func() { ended = c.stop(link) })
+	return ended
+}
+
+func (c *crew) Retire(link *proxy.Link) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	own := c.slots[link.Slot]
+	if c.lifeOf(link) == nil || !slices.ContainsFunc(c.slots, func(s *slot) bool { return s != own && !s.vacant }) {
+		return false
+	}
+	own.vacant = true
+	c.stop(link)
+	return true
+}
+
+func (c *crew) stop(link *proxy.Link) <-chan struct{} {
 	l := c.lifeOf(link)
 	if l == nil {
 		gone := make(chan struct{})
 		close(gone)
 		return gone
 	}
-	l.slot.vacant = l.slot.vacant || !restart
 	if !l.stopping {
 		l.stopping = true
 		c.run.proxy.Note(history.Step{Instance: link.Instance, Class: history.Stop})

@@ -4,17 +4,19 @@ import (
 	"errors"
 	"fmt"
 
+	"pgregory.net/rapid"
+
 	"github.com/onceover-dev/onceover/harness"
 )
 
-// Spec reads the events, schemas and preloads that f names. It leaves out the
-// command, with its folder, environment and address, and the cluster.
+// Spec reads the events, schemas and preloads that f names.
 func (f File) Spec() (harness.Spec, error) {
 	spec := harness.Spec{
 		Name: f.Name, Guarantee: f.Guarantee, Partitions: f.Partitions, OldTransactions: f.OldTransactions,
 		Faults: f.Faults, Instances: f.Instances, Scenarios: f.Scenarios, Budget: f.Budget, Seed: f.Seed,
 		Workers: f.Workers, NoSkip: f.NoSkip, StartTimeout: f.StartTimeout,
 	}
+	spec.Command = &harness.Command{Args: f.Command, Dir: f.Dir, Env: f.Env, FixedAddress: f.FixedAddress}
 	switch {
 	case len(f.Inputs) == 0:
 		return spec, errors.New(`there is no input: name the topic that the command reads, with --in or under "inputs"`)
@@ -33,15 +35,9 @@ func (f File) Spec() (harness.Spec, error) {
 			OnePerInput: o.OnePerInput, Ignore: o.Ignore, Identity: o.Identity,
 		})
 	}
-	for i, in := range f.Inputs {
-		if in.Topic == "" {
-			return spec, fmt.Errorf("input %d has no topic", i+1)
-		}
-		input, err := in.load()
-		if err != nil {
-			return spec, err
-		}
-		spec.Input = harness.Merge(spec.Input, input)
+	var err error
+	if spec.Input, err = Events(f.Inputs); err != nil {
+		return spec, err
 	}
 	for i, t := range f.Topics {
 		if t.Name == "" {
@@ -56,11 +52,34 @@ func (f File) Spec() (harness.Spec, error) {
 	return spec, nil
 }
 
+// Events reads the inputs' files.
+func Events(inputs []Input) (all harness.Input, _ error) {
+	for i, in := range inputs {
+		if in.Topic == "" {
+			return all, fmt.Errorf("input %d has no topic", i+1)
+		}
+		input, err := in.load()
+		if err != nil {
+			return all, err
+		}
+		all = harness.Merge(all, input)
+	}
+	return all, nil
+}
+
+// madeUp serves a processor that takes any record, such as a copier.
+var madeUp = rapid.Custom(func(t *rapid.T) map[string]any {
+	return map[string]any{"id": rapid.IntRange(1, 999_999).Draw(t, "id"), "text": rapid.StringMatching(`[a-z]{4,8}`).Draw(t, "text")}
+})
+
+// MadeUp reports whether the input names no events, and so gets generic ones.
+func (in Input) MadeUp() bool { return in.Events == "" && in.Schema == "" }
+
 func (in Input) load() (input harness.Input, err error) {
 	format := harness.Format{Encoding: in.Encoding, KeySeparator: in.KeySeparator}
 	switch {
-	case in.Events == "" && in.Schema == "":
-		return input, fmt.Errorf("input %q has neither events nor a schema: give a file with one event on each line, or a JSON Schema to draw them from", in.Topic)
+	case in.MadeUp():
+		input = harness.JSON(in.Topic, madeUp)
 	case in.Events != "" && in.Schema != "":
 		return input, fmt.Errorf("input %q has both events and a schema: keep one", in.Topic)
 	case in.Schema != "" && format != harness.Format{}:

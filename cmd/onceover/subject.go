@@ -1,0 +1,189 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/onceover-dev/onceover/cmd/onceover/internal/config"
+	"github.com/onceover-dev/onceover/harness"
+	"github.com/onceover-dev/onceover/properties"
+)
+
+// A subject is a command to check, as the command line describes it. A saved
+// case holds it as its origin, so the JSON names belong to the case format.
+type subject struct {
+	Config       string   `json:"config,omitempty"`
+	Command      []string `json:"command,omitempty"`
+	Dir          string   `json:"dir,omitempty"`
+	In           []string `json:"in,omitempty"`
+	Out          []string `json:"out,omitempty"`
+	Partitions   int      `json:"partitions,omitempty"`
+	FixedAddress string   `json:"fixed_address,omitempty"`
+	StartTimeout duration `json:"start_timeout,omitempty"`
+	Ignore       []string `json:"ignore,omitempty"`
+	Identity     string   `json:"identity,omitempty"`
+	Table        bool     `json:"table,omitempty"`
+	Ordered      bool     `json:"ordered,omitempty"`
+	OnePerInput  bool     `json:"one_per_input,omitempty"`
+
+	// A case has its events in it.
+	events, schemas []string
+	format          config.Input
+}
+
+type duration time.Duration
+
+func (d duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+func (d *duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	*d = duration(parsed)
+	return err
+}
+
+// commandFlags are those that mean nothing for a reference processor.
+var commandFlags = []string{"config", "in", "out", "partitions", "fixed-address", "start-timeout", "ignore", "identity", "table", "one-per-input"}
+
+func (s *subject) register(set *pflag.FlagSet) {
+	set.StringVarP(&s.Config, "config", "c", "", "a config `file` (default "+config.DefaultPath+")")
+	set.StringSliceVar(&s.In, "in", nil, "the `topics` that the command reads")
+	set.StringSliceVar(&s.Out, "out", nil, "the `topics` to judge")
+	set.StringArrayVar(&s.events, "events", nil, "a `file` with one event on each line; give one for each input")
+	set.StringArrayVar(&s.schemas, "schema", nil, "a JSON Schema `file` to draw events from; give one for each input")
+	set.StringVar(&s.format.Encoding, "encoding", "", "how --events is written: lines, kcat or kcat-base64")
+	set.StringVar(&s.format.KeySeparator, "key-separator", "", "what splits a key off each line of --events")
+	set.StringVar(&s.format.KeyField, "key-field", "", "take each event's key from this `field` of its JSON")
+	set.IntVar(&s.Partitions, "partitions", 0, "the size of each topic (default 2)")
+	set.StringVar(&s.FixedAddress, "fixed-address", "", "a broker `address` that is written into the program, such as localhost:9092")
+	set.DurationVar((*time.Duration)(&s.StartTimeout), "start-timeout", 0, "how long the command may take to begin fetching (default 30s)")
+	set.StringSliceVar(&s.Ignore, "ignore", nil, "JSON `fields` of the output that vary between runs, or @key")
+	set.StringVar(&s.Identity, "identity", "", "compare outputs by one `part` alone: a field, @key or @header:NAME")
+	set.BoolVar(&s.Table, "table", false, "judge the last value of each key")
+	set.BoolVar(&s.Ordered, "ordered", false, "the outputs of one key must keep the order of its events")
+	set.BoolVar(&s.OnePerInput, "one-per-input", false, "each event must give exactly one output")
+}
+
+// inputs gives each topic its file of events, or its schema.
+func (s *subject) inputs(topics []string) (inputs []config.Input, _ error) {
+	for flag, files := range map[string][]string{"--events": s.events, "--schema": s.schemas} {
+		if len(files) > 0 && len(files) != len(topics) {
+			return nil, fmt.Errorf("there are %d input topics and %d of %s: give one for each, in their order", len(topics), len(files), flag)
+		}
+	}
+	for i, topic := range topics {
+		input := s.format
+		if input.Topic = topic; len(s.events) > 0 {
+			input.Events = s.events[i]
+		}
+		if len(s.schemas) > 0 {
+			input.Schema = s.schemas[i]
+		}
+		inputs = append(inputs, input)
+	}
+	return inputs, nil
+}
+
+// file is the config, if there is one, with the flags laid over it.
+func (s *subject) file() (file config.File, err error) {
+	if s.Config == "" && len(s.In)+len(s.Out)+len(s.Command) == 0 {
+		if s.Config = config.DefaultPath; isMissing(s.Config) {
+			return file, errors.New("there is nothing to check: name a processor from \"onceover list\", give --in, --out and -- COMMAND, or write a config with \"onceover init\"")
+		}
+	}
+	if s.Config != "" {
+		if file, err = config.Load(s.Config); err != nil {
+			return file, err
+		}
+	}
+	if len(s.Command) > 0 {
+		file.Command, file.Dir = s.Command, s.Dir
+	}
+	if len(file.Command) == 0 {
+		return file, errors.New("there is no command: put the program and its arguments after \"--\"")
+	}
+	topics := s.In
+	if len(topics) == 0 && len(s.events)+len(s.schemas) > 0 {
+		for _, input := range file.Inputs {
+			topics = append(topics, input.Topic)
+		}
+	}
+	if len(topics) > 0 {
+		file.Inputs, err = s.inputs(topics)
+	}
+	if len(s.Out) > 0 {
+		file.Outputs = nil
+	}
+	for _, topic := range s.Out {
+		file.Outputs = append(file.Outputs, config.Output{Topic: topic})
+	}
+	for i := range file.Outputs {
+		o := &file.Outputs[i]
+		o.Ignore, o.Identity = slices.Concat(o.Ignore, s.Ignore), cmp.Or(s.Identity, o.Identity)
+		o.Table, o.Ordered, o.OnePerInput = o.Table || s.Table, o.Ordered || s.Ordered, o.OnePerInput || s.OnePerInput
+	}
+	file.Partitions, file.FixedAddress = cmp.Or(s.Partitions, file.Partitions), cmp.Or(s.FixedAddress, file.FixedAddress)
+	file.StartTimeout = cmp.Or(time.Duration(s.StartTimeout), file.StartTimeout)
+	return file, cmp.Or(err, checkCluster(file.Cluster))
+}
+
+func isMissing(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// spec also reports whether any of the events are made up.
+func (s *subject) spec(guarantee properties.Guarantee) (spec harness.Spec, madeUp bool, err error) {
+	file, err := s.file()
+	if err != nil {
+		return spec, false, err
+	}
+	file.Guarantee = cmp.Or(guarantee, file.Guarantee)
+	if spec, err = file.Spec(); err != nil {
+		return spec, false, err
+	}
+	spec.Name = cmp.Or(spec.Name, nameOf(spec))
+	spec.Origin, err = s.origin(spec.Command)
+	return spec, slices.ContainsFunc(file.Inputs, config.Input.MadeUp), err
+}
+
+// nameOf keeps apart the saved cases of different commands, and gives away no argument but a script's name.
+func nameOf(spec harness.Spec) string {
+	program := spec.Command.Args[0]
+	for _, arg := range spec.Command.Args[1:] {
+		if !filepath.IsAbs(arg) {
+			arg = filepath.Join(spec.Command.Dir, arg)
+		}
+		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() {
+			program = arg
+			break
+		}
+	}
+	return fmt.Sprintf("%s: %s to %s", filepath.Base(program), strings.Join(spec.Input.Topics(), ", "), spec.Outputs[0].Name)
+}
+
+// origin is what replay needs to find the command again, less any secret.
+func (s subject) origin(command *harness.Command) (_ json.RawMessage, err error) {
+	if s.Config != "" {
+		s.Config, err = filepath.Abs(s.Config)
+	}
+	if len(s.Command) > 0 && err == nil {
+		s.Dir, err = os.Getwd()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !command.Discreet() {
+		s.Command = nil
+	}
+	return json.Marshal(s)
+}
