@@ -222,7 +222,7 @@ func TestSaveHTMLReplacesOnlyItsOwn(t *testing.T) {
 }
 
 func TestShellQuote(t *testing.T) {
-	if got := reports.ShellQuote("onceover", "--seed=1", "a/b.json", "a b"); got != "onceover --seed=1 a/b.json 'a b'" {
+	if got := reports.ShellQuote("A=b", "--json", "a/b.json", "a b"); got != "'A=b' --json a/b.json 'a b'" {
 		t.Errorf("got %s", got)
 	}
 	if _, err := exec.LookPath("sh"); err != nil {
