@@ -57,7 +57,7 @@ func tell(h *history.History) []Line {
 				continue
 			}
 		}
-		repeated := line.Text == told[step.Instance] && step.Is(history.OffsetCommit, history.Heartbeat)
+		repeated := line.Text == told[step.Instance] && step.Is(history.OffsetCommit, history.Heartbeat, history.OffsetFetch)
 		if line.Fault != "" || line.Text != "" && !repeated {
 			lines, told[step.Instance] = append(lines, line), line.Text
 		}
@@ -139,7 +139,7 @@ func wordRequest(h *history.History, step *history.Step) string {
 		}
 		return "committed its transaction"
 	case history.OffsetFetch:
-		if step.N > 1 && step.Error == "" && len(step.Spans) > 0 {
+		if later := slices.ContainsFunc(h.Find(history.Wave), func(wave history.Step) bool { return wave.At < step.At }); (later || step.Instance > 1) && step.Error == "" && len(step.Spans) > 0 {
 			return "resumed at " + wordOffsets(h, step.Spans)
 		}
 	}

@@ -31,3 +31,13 @@ func TestLosesWithTheDefaultAcks(t *testing.T) {
 		t.Fatalf("want a loss, got %v\n%s", err, result)
 	}
 }
+
+// The client hands a transaction's markers to the application as if they were records.
+func TestCannotReadBehindATransactionalProducer(t *testing.T) {
+	behind := spec(kafka.RequireAll)
+	behind.Faults = []string{"open-input"}
+	result, err := harness.Explore(t.Context(), behind)
+	if err != nil || len(result.Violations) == 0 || result.Violations[0].Kind != properties.Unexpected {
+		t.Fatalf("want an unexpected record, got %v\n%s", err, result)
+	}
+}
