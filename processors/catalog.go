@@ -27,7 +27,7 @@ type Processor struct {
 
 // All lists the processors.
 func All() []Processor {
-	return slices.Concat(speeds(), uppercases(), vehicleProcessors(), oddSums(), wordCounts(), []Processor{taskPool(), txnProducer()})
+	return slices.Concat(speeds(), uppercases(), vehicleProcessors(), oddSums(), wordCounts(), []Processor{taskPool(), txnProducer()}, mistakeProcessors())
 }
 
 // Named finds a processor, in any letter case.
