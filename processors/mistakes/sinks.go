@@ -1,6 +1,7 @@
 package mistakes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -8,7 +9,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-const sendTimeout = 5 * time.Second
+const (
+	// billingTime stands in for the work on one order, during which earlier receipts are on their way.
+	billingTime = time.Millisecond
+	sendTimeout = 5 * time.Second
+)
 
 // A Sink acts on the orders of one poll. Nil means that it is done with them all.
 type Sink func(ctx context.Context, client *kgo.Client, orders []*kgo.Record) error
@@ -16,19 +21,24 @@ type Sink func(ctx context.Context, client *kgo.Client, orders []*kgo.Record) er
 // Produce writes a receipt for each order.
 func Produce(m Mistake) Sink {
 	return func(ctx context.Context, client *kgo.Client, orders []*kgo.Record) error {
-		sent := new(kgo.FirstErrPromise)
+		// The first failure ends the sending, so that no receipt overtakes a failed one.
+		sending, fail := context.WithCancelCause(ctx)
+		defer fail(nil)
 		for _, order := range orders {
-			client.Produce(ctx, receiptFor(order), sent.Promise())
+			time.Sleep(billingTime)
+			client.Produce(sending, receiptFor(order), func(_ *kgo.Record, err error) {
+				if err != nil && m != ProduceErrorIgnored {
+					fail(err)
+				}
+			})
 		}
 		if m == CommitBeforeFlush {
 			if err := client.CommitRecords(ctx, orders...); err != nil {
 				return err
 			}
 		}
-		if err := client.Flush(ctx); err != nil || m == ProduceErrorIgnored {
-			return err // Flush waits for each outcome, and does not say what it was
-		}
-		return sent.Err()
+		// Flush waits for each outcome, and does not say what it was.
+		return cmp.Or(client.Flush(ctx), context.Cause(sending))
 	}
 }
 
