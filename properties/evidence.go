@@ -17,22 +17,31 @@ type evidence struct {
 	// writes are the steps that tried to write the finding's record, or its key.
 	writes  []int
 	commits []commit
+
+	output      string
+	expectation *Expectation
 }
 
 func gather(h *history.History, v Violation) *evidence {
-	e := &evidence{History: h, Finding: v.Findings[0], commits: commits(h)}
+	e := &evidence{History: h, Finding: v.Findings[0], commits: commits(h), output: v.Output, expectation: v.expectation}
 	if e.known = e.Event != NoEvent; e.known {
 		e.event = h.Input[e.Event]
 	}
-	form := v.expectation.form(e.Record)
+	writes := e.writesRecord(e.Record)
 	for at := range h.Steps {
-		if !e.Absent && slices.ContainsFunc(h.Steps[at].Records, func(r history.Record) bool {
-			return r.Topic == v.Output && v.expectation.form(r) == form
-		}) {
+		if !e.Absent && writes(&h.Steps[at]) {
 			e.writes = append(e.writes, at)
 		}
 	}
 	return e
+}
+
+// writesRecord is a test for a step that tries to write a record to the finding's output.
+func (e *evidence) writesRecord(record history.Record) func(*history.Step) bool {
+	form := e.expectation.form(record)
+	return func(step *history.Step) bool {
+		return slices.ContainsFunc(step.Records, func(r history.Record) bool { return r.Topic == e.output && e.expectation.form(r) == form })
+	}
 }
 
 // first returns the first step in [from, to) that passes a test.
@@ -63,9 +72,18 @@ func (e *evidence) anyWrite(test func(*history.Step) bool) bool {
 
 // readsEvent is a test for a fetch that delivers the finding's event, or any
 // input if that is not known.
-func (e *evidence) readsEvent(step *history.Step) bool {
-	span, ok := step.Span(e.event.Home())
-	return step.Class == history.Fetch && (!e.known || ok && span.From <= e.event.Offset && e.event.Offset < span.To)
+func (e *evidence) readsEvent(step *history.Step) bool { return e.reads(e.Event)(step) }
+
+// reads is that test for any event.
+func (e *evidence) reads(event int) func(*history.Step) bool {
+	return func(step *history.Step) bool {
+		if step.Class != history.Fetch || event == NoEvent {
+			return step.Class == history.Fetch
+		}
+		input := e.Input[event]
+		span, ok := step.Span(input.Home())
+		return ok && span.From <= input.Offset && input.Offset < span.To
+	}
 }
 
 // covering is the first commit that passes the event.

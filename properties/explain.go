@@ -10,8 +10,8 @@ import (
 // first. Each returns "" unless the history shows its cause.
 var explainers = map[Kind][]func(*evidence) string{
 	Lost:           {faultFree, partOfGroup, weakAcks, abortedWrite, failedWrite, skippedAtStart, committedEarly},
-	Duplicated:     {lateRequest, abortedInputRead, sentTwice, unfencedZombie, offsetsAstray, readAgain},
-	WrongAggregate: {faultFree, lateRequest, abortedInputRead, stateOutsideTransaction, restoredUncommitted, stateNotReloaded, countedAgain},
+	Duplicated:     {lateRequest, abortedInputRead, sentTwice, unfencedZombie, offsetsAstray, storedAgain, readAgain},
+	WrongAggregate: {faultFree, lateRequest, abortedInputRead, storedAgain, stateOutsideTransaction, restoredUncommitted, stateNotReloaded, countedAgain},
 	Reordered:      {overtaken},
 	Stalled:        {stoppedAfterError},
 	CrashLoop:      {exitsAgain},

@@ -55,6 +55,35 @@ func offsetsAstray(e *evidence) string {
 		"The transaction committed the output, and the offset was to follow separately. Send the offsets to the transaction.")
 }
 
+// storedAgain is for a store, whose writes do not show what they hold. It looks
+// for an event that was read twice, with a write after each reading.
+func storedAgain(e *evidence) string {
+	stores := func(s *history.Step) bool {
+		return s.Class == history.Effect && s.Applied() &&
+			slices.ContainsFunc(s.Records, func(r history.Record) bool { return r.Topic == e.output && r.Key == nil && r.Value == nil })
+	}
+	events := []int{e.Event}
+	if e.expectation.Table {
+		if e.Direction != Over {
+			return ""
+		}
+		events = append(events, e.Blamed...)
+	}
+	for _, event := range events {
+		at := 0
+		for _, next := range []func(*history.Step) bool{e.reads(event), stores, e.reads(event), stores} {
+			if at >= 0 {
+				at = e.first(at, len(e.Steps), next)
+			}
+		}
+		if at >= 0 && event != NoEvent {
+			return "The store was written, the record was read again before its offset was committed, and the second write took hold too. " +
+				"Make the write idempotent, or keep the record's ID in the same store, in the same write: a set in memory does not survive a restart."
+		}
+	}
+	return ""
+}
+
 func readAgain(e *evidence) string {
 	took := e.took()
 	if len(took) < 2 || !e.anywhere(e.readsEvent) || e.Steps[took[0]].Transactional {

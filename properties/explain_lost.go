@@ -2,6 +2,7 @@ package properties
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -74,6 +75,21 @@ func committedEarly(e *evidence) string {
 		return "While shutting down, the processor committed the offset of a record whose output it had not written. Flush before the last commit."
 	case rebalancing && !crashed:
 		return "In a rebalance, the processor committed the offset of a record that it had polled and not handled. On revoke, commit only what is done."
+	case e.lastWasDone(c):
+		return "A later record finished first, and committing its offset passed one that was unfinished. Commit only up to the oldest record still in progress."
 	}
 	return "The offset was committed before the output for it was acknowledged. Commit after the flush, or use a transaction."
+}
+
+// lastWasDone reports whether a commit was right for the last record that it
+// covers, and passed the finding's event on the way there.
+func (e *evidence) lastWasDone(c commit) bool {
+	return !e.expectation.Table && slices.ContainsFunc(e.expectation.records, func(last Expected) bool {
+		if last.Event == NoEvent || last.Event == e.Event || last.Absent {
+			return false
+		}
+		input, writes := e.Input[last.Event], e.writesRecord(last.Record)
+		return input.Home() == c.Partition && input.Offset == c.To-1 &&
+			e.between(0, c.at, func(s *history.Step) bool { return s.Instance == c.instance && s.Applied() && writes(s) })
+	})
 }
