@@ -4,6 +4,7 @@ package processors_test
 
 import (
 	"os"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,7 +131,20 @@ func TestMistakesNeedAFault(t *testing.T) {
 }
 
 func TestTwinsHold(t *testing.T) {
-	eachMistake(t, "fixed", func(t *testing.T, p processors.Processor, _ string) { wantHolds(t, p.Spec) })
+	// Without their mistakes, the processors of one design are the same program.
+	type design struct {
+		code   uintptr
+		output string
+	}
+	checked := map[design]string{}
+	eachMistake(t, "fixed", func(t *testing.T, p processors.Processor, _ string) {
+		d := design{reflect.ValueOf(p.Run).Pointer(), p.Outputs[0].Name}
+		if same := checked[d]; same != "" {
+			t.Skipf("the same as %s", same)
+		}
+		checked[d] = p.Name
+		wantHolds(t, p.Spec)
+	})
 }
 
 func wantHolds(t *testing.T, spec harness.Spec) {
