@@ -70,13 +70,19 @@ func committedEarly(e *evidence) string {
 	rebalancing := e.between(read, c.at, func(s *history.Step) bool {
 		return s.Instance == c.instance && (s.Class == history.Join || s.Error == "REBALANCE_IN_PROGRESS")
 	})
-	switch {
+	const overtook = "A later record finished first, and its offset was committed while this one was unfinished. Commit only up to the oldest record still in progress."
+	switch lastDone := e.lastWasDone(c); {
+	// Committing the newest finished record and committing all that was polled look alike here.
+	case lastDone && stoppedFirst && !crashed:
+		return overtook + " While shutting down, flush before the last commit."
+	case lastDone && rebalancing && !crashed:
+		return overtook + " On revoke, too, commit only what is done."
+	case lastDone:
+		return overtook
 	case stoppedFirst && !crashed:
 		return "While shutting down, the processor committed the offset of a record whose output it had not written. Flush before the last commit."
 	case rebalancing && !crashed:
 		return "In a rebalance, the processor committed the offset of a record that it had polled and not handled. On revoke, commit only what is done."
-	case e.lastWasDone(c):
-		return "A later record finished first, and committing its offset passed one that was unfinished. Commit only up to the oldest record still in progress."
 	}
 	return "The offset was committed before the output for it was acknowledged. Commit after the flush, or use a transaction."
 }
