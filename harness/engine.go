@@ -121,6 +121,9 @@ func (e *engine) play(ctx context.Context, scenario Scenario, how take) (outcome
 }
 
 func (e *engine) playInBubble(outside context.Context, scenario Scenario, how take) (*stage.Outcome, error) {
+	if err := primeFranzGo(); err != nil {
+		return nil, err
+	}
 	// No channel may cross a bubble's edge, so cancellation goes in as a flag.
 	var cancelled atomic.Bool
 	defer context.AfterFunc(outside, func() { cancelled.Store(true) })()

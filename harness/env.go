@@ -22,6 +22,14 @@ type Env struct {
 	instance *goroutine
 }
 
+func newEnv(g *goroutine) Env {
+	env := Env{Index: g.life.Link.Slot, instance: g}
+	for _, broker := range g.life.Brokers {
+		env.Brokers = append(env.Brokers, broker.String())
+	}
+	return env
+}
+
 // Dial connects to a broker. Give it to the Kafka client as its dialer.
 func (env Env) Dial(_ context.Context, _, address string) (net.Conn, error) {
 	broker := slices.Index(env.Brokers, address)

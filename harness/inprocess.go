@@ -93,12 +93,8 @@ func (p *inProcess) Start(life stage.Life) (stage.Process, error) {
 	var ctx context.Context
 	ctx, g.cancel = context.WithCancel(context.Background())
 	g.clients, g.cancelClients = context.WithCancel(context.Background())
-	env := Env{Index: life.Link.Slot, instance: g}
-	for _, broker := range life.Brokers {
-		env.Brokers = append(env.Brokers, broker.String())
-	}
 	p.started = append(p.started, g)
-	go g.run(ctx, env)
+	go g.run(ctx, newEnv(g))
 	return g, nil
 }
 

@@ -109,3 +109,27 @@ func TestAPanicIsAnExit(t *testing.T) {
 		t.Errorf("want one event, got\n%s", result)
 	}
 }
+
+func TestClientsClosedInTheMiddleOfAnAssignment(t *testing.T) {
+	slowly := kgo.AdjustFetchOffsetsFn(func(ctx context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+		return offsets, nil
+	})
+	rig := harness.NewRig(t, spec(properties.AtLeastOnce, func(ctx context.Context, env harness.Env) error {
+		// The run on the real clock must not be what takes this path first.
+		if time.Now().Year() == 2000 {
+			client, _ := kgo.NewClient(append(env.KgoOpts(), kgo.ConsumerGroup("other"), kgo.ConsumeTopics("in"), slowly)...)
+			time.Sleep(time.Second / 2)
+			client.Close()
+		}
+		return transforming(delivery.AtLeastOnce, upper)(ctx, env)
+	}))
+	for range 2 {
+		if h := rig.Run(t, harness.Scenario{Events: []harness.Record{{Value: []byte("a")}}}); len(h.Output["out"]) != 1 {
+			t.Fatalf("got %v", h.Output)
+		}
+	}
+}

@@ -116,9 +116,9 @@ func (r *run) awaitWave(committed bool) bool {
 }
 
 // awaitFetchingAgain waits for the partitions of an instance that has left.
-func (r *run) awaitFetchingAgain() {
-	rounds := r.proxy.Count(history.OffsetFetch)
-	r.awaitWithin(0, func() time.Duration { return r.pace.attention }, func() bool {
+func (r *run) awaitFetchingAgain(rounds int) {
+	const longestHeartbeat = 6 * time.Second
+	r.awaitWithin(0, func() time.Duration { return longestHeartbeat }, func() bool {
 		return r.proxy.Count(history.OffsetFetch) > rounds
 	})
 	r.awaitWave(true)

@@ -174,9 +174,9 @@ func (r *run) heal(attentive bool) {
 		if attentive {
 			r.awaitWave(true)
 		}
-		if r.crew.dismissExtras() {
+		if rounds := r.proxy.Count(history.OffsetFetch); r.crew.dismissExtras() {
 			r.await(0, r.pace.patience, r.crew.steady)
-			r.awaitFetchingAgain()
+			r.awaitFetchingAgain(rounds)
 		}
 	}
 	r.proxy.Note(history.Step{Class: history.Heal})
