@@ -16,7 +16,7 @@ const (
 	mostCommandWorkers = 48
 	// commandMemory is what the instances of all scenarios may take together.
 	commandMemory = 6 << 30
-	baseBudget    = time.Minute
+	baseBudget    = 2 * time.Minute
 	// budgetRuns is how many first runs the default budget adds to its base.
 	budgetRuns = 15
 )

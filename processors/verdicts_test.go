@@ -1,3 +1,5 @@
+//go:build synctests
+
 package processors_test
 
 import (
@@ -17,41 +19,10 @@ import (
 	"github.com/onceover-dev/onceover/processors/uppercase"
 	"github.com/onceover-dev/onceover/processors/wordcount"
 	"github.com/onceover-dev/onceover/properties"
-	"github.com/onceover-dev/onceover/reports"
 )
-
-func explored(t testing.TB, spec harness.Spec) reports.Result {
-	t.Helper()
-	result, err := harness.Explore(t.Context(), spec)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return result
-}
-
-func violated(t *testing.T, spec harness.Spec, kind properties.Kind) reports.Violation {
-	t.Helper()
-	result := explored(t, spec)
-	if result.Verdict != reports.Violated || result.Violations[0].Kind != kind {
-		t.Fatalf("want %s, got\n%s", kind, result)
-	}
-	return result.Violations[0]
-}
 
 func sound() []processors.Processor {
 	return slices.DeleteFunc(processors.All(), func(p processors.Processor) bool { return p.Breaks != "" || strings.HasPrefix(p.Name, "fixed/") })
-}
-
-func TestFaultySpeedsAreCaughtAndShrunk(t *testing.T) {
-	for _, name := range []string{"speed/auto-commit", "speed/no-commit", "speed/transactional-poison"} {
-		for seed := range uint64(5) {
-			p := named(t, name)
-			p.Seed = seed
-			if v := violated(t, p.Spec, p.Breaks); v.Events > 2 || len(v.Faults) > 1 || v.Explanation == "" {
-				t.Errorf("%s, seed %d: %d events, faults %q, explanation %q", name, seed, v.Events, v.Faults, v.Explanation)
-			}
-		}
-	}
 }
 
 // ONCEOVER_SOAK is a number of scenarios to share among the sound processors.

@@ -6,6 +6,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/onceover-dev/onceover/faults/wire"
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -51,6 +53,17 @@ func (c *connection) roundTrip(request *wire.Request) (_ *wire.Response, err err
 	return c.server.RoundTrip(request)
 }
 
+func (c *connection) hurried(request *wire.Request) *wire.Request {
+	longest := int32(c.link.proxy.config.LongestFetch.Milliseconds())
+	fetch, ok := request.Msg.(*kmsg.FetchRequest)
+	if !ok || longest == 0 || fetch.MaxWaitMillis <= longest {
+		return request
+	}
+	sooner := *fetch
+	sooner.MaxWaitMillis = longest
+	return request.Replace(&sooner)
+}
+
 // passable waits out a freeze. What was held for a client that has since hung
 // up is dropped, since late delivery is a fault of its own.
 func (c *connection) passable(x *Exchange) bool {
@@ -65,6 +78,7 @@ func (c *connection) relay(request *wire.Request) bool {
 		return false
 	}
 	time.Sleep(c.link.observeRequest(x))
+	defer c.link.observeMembership(x)
 
 	x.intercept(Before)
 	switch {
@@ -76,7 +90,7 @@ func (c *connection) relay(request *wire.Request) bool {
 	}
 	if !x.answered {
 		var err error
-		if x.Response, err = c.roundTrip(request); err != nil {
+		if x.Response, err = c.roundTrip(c.hurried(request)); err != nil {
 			x.setFate(history.Unanswered)
 			return false
 		}

@@ -35,6 +35,8 @@ type Link struct {
 	txns     map[string]Transaction
 	txnSpans []history.Span
 	orphaned func(Member)
+	// shaken is the membership whose last request failed, if any.
+	shaken Member
 	// advertised is where this instance reaches each broker, if not where the broker says.
 	advertised []*net.TCPAddr
 }

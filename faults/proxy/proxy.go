@@ -24,6 +24,9 @@ type Config struct {
 	// a virtual clock, a client that never pauses would keep time from passing.
 	// Zero is no limit.
 	Allowance int
+	// LongestFetch, if set, has a fetch that finds nothing come back sooner. Some
+	// clients can neither stop nor rebalance while one is out.
+	LongestFetch time.Duration
 }
 
 // A Proxy serves one run.

@@ -1,6 +1,8 @@
 package proxy
 
 import (
+	"cmp"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -131,4 +133,37 @@ func (l *Link) observeFetched(x *Exchange, reply *kmsg.FetchResponse) {
 		x.begin(history.Step{Instance: l.Instance, Class: history.Fetch, Spans: spans, Transactional: readCommitted})
 		l.proxy.progressed()
 	}
+}
+
+// observeMembership notes a classic group request that a fault kept from succeeding.
+func (l *Link) observeMembership(x *Exchange) {
+	var member Member
+	switch request := x.Request.Msg.(type) {
+	case *kmsg.JoinGroupRequest:
+		member = Member{Group: request.Group, ID: request.MemberID}
+		if reply, ok := x.Response.Msg().(*kmsg.JoinGroupResponse); ok {
+			member.ID = cmp.Or(member.ID, reply.MemberID)
+		}
+	case *kmsg.SyncGroupRequest:
+		member = Member{Group: request.Group, ID: request.MemberID}
+	case *kmsg.HeartbeatRequest:
+		member = Member{Group: request.Group, ID: request.MemberID}
+	default:
+		return
+	}
+	x.Amend(func(step *history.Step) {
+		if step.Fate != history.Answered || step.Error != "" && step.Fault != "" || step.Error == kerr.NotCoordinator.Message {
+			l.shaken = member
+		} else if l.shaken == member {
+			l.shaken = Member{}
+		}
+	})
+}
+
+// Forsaken returns the membership that the instance gives up if it now joins
+// the group afresh. Some clients do that after any failure, without leaving.
+func (l *Link) Forsaken(group string) (Member, bool) {
+	l.proxy.mu.Lock()
+	defer l.proxy.mu.Unlock()
+	return l.shaken, l.shaken.Group == group && l.shaken.ID != ""
 }

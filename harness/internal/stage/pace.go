@@ -73,8 +73,9 @@ type pace struct {
 	stopGrace time.Duration
 	overdue   time.Duration
 	// maxBackoff bounds the pause before restarting an instance that exited.
-	maxBackoff time.Duration
-	allowance  int
+	maxBackoff   time.Duration
+	allowance    int
+	longestFetch time.Duration
 }
 
 func newPace(config Config) pace {
@@ -103,6 +104,9 @@ func newPace(config Config) pace {
 		brief: 30 * time.Millisecond, stopGrace: 15 * time.Second, overdue: 15 * time.Second, maxBackoff: time.Second,
 		betweenWaves: 150 * time.Millisecond, reference: 12 * time.Second, commit: 6 * time.Second,
 		attention: 15 * time.Second, patience: 10 * time.Second,
+	}
+	if config.Skip {
+		p.longestFetch = 500 * time.Millisecond
 	}
 	if habits != nil {
 		p.betweenWaves = min(2*habits.Lag+p.brief, 300*time.Millisecond)

@@ -84,6 +84,9 @@ func (r *run) hurryRebalance(x *proxy.Exchange) {
 	)
 	switch request := x.Request.Msg.(type) {
 	case *kmsg.JoinGroupRequest:
+		if forsaken, ok := x.Link.Forsaken(request.Group); ok && request.MemberID == "" && request.InstanceID == nil {
+			r.admin.endSession(forsaken)
+		}
 		if request.MemberID != "" || request.InstanceID != nil || request.Version < 4 {
 			r.joins.raise()
 		}

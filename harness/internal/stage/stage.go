@@ -113,7 +113,7 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 		return nil, err
 	}
 	r.injector = faults.NewInjector(ctx, config.Faults)
-	r.proxy = proxy.New(proxy.Config{Dial: config.Cluster.Dial, Intercept: r.intercept, Allowance: r.pace.allowance})
+	r.proxy = proxy.New(proxy.Config{Dial: config.Cluster.Dial, Intercept: r.intercept, Allowance: r.pace.allowance, LongestFetch: r.pace.longestFetch})
 	r.reader, r.feeder, r.crew = newReader(r.admin), newFeeder(r), newCrew(r)
 	r.injector.Proxy, r.injector.Instances, r.injector.Cluster, r.injector.Input = r.proxy, r.crew, clusterFaults{r.Cluster, r}, r.feeder
 	defer r.crew.removeState()
