@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/reports"
 )
 
@@ -24,6 +25,7 @@ func (s *search) replay(ctx context.Context, saved Case, forced bool) (violation
 	if err != nil {
 		return nil, err
 	}
+	s.sawOutput = s.sawOutput || hasOutput(alone.Outcome)
 	traits := s.traits(alone, true)
 	traits.Instances = scenario.Instances
 	if !forced && (!s.menu.Offers(scenario.Faults, traits) || s.spec.Instances == 1 && scenario.scaled()) {
@@ -68,7 +70,7 @@ func Replay(ctx context.Context, spec Spec, saved Case) (reports.Result, error) 
 			err = errOutOfTime
 		case len(saved.Faults) > 0 && len(s.fired) == 0:
 			err = inconclusive("None of the case's faults fired: the processor does not reach their steps. Check it again to find a case that fits.")
-		case !s.sawOutput:
+		case !s.sawOutput && saved.Kind != properties.CrashLoop && saved.Kind != properties.Unexpected:
 			err = inconclusive("The processor gave no output for the case's events, so there was nothing to lose or duplicate.")
 		}
 		return violation, err

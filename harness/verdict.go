@@ -45,10 +45,13 @@ func conduct(ctx context.Context, spec Spec, short bool, find func(context.Conte
 	if err != nil {
 		return reports.Result{}, err
 	}
-	ctx, cancel := e.startBudget(ctx)
+	budgeted, cancel := e.startBudget(ctx)
 	defer cancel()
 	s := e.newSearch(short)
-	violation, err := find(ctx, s)
+	violation, err := find(budgeted, s)
+	if _, unsure := errors.AsType[inconclusive](err); ctx.Err() != nil && violation == nil && (err == nil || unsure) {
+		err = inconclusive("The check was interrupted.")
+	}
 
 	result := reports.Result{Name: e.spec.Name, Guarantee: e.spec.Guarantee, Verdict: reports.Holds, Seed: spec.Seed, Expected: e.expectedFrom()}
 	if reason, ok := errors.AsType[inconclusive](err); ok {

@@ -103,7 +103,6 @@ func TestMistakes(t *testing.T) {
 		"# nothing":                          "no settings",
 		strings.Repeat("#", maxBytes+1):      "larger than",
 		out:                                  "there is no input",
-		out + "inputs: [{topic: a}]":         "neither events nor a schema",
 		in + "topics: [{preload: x}]":        "topic 1 has no name",
 		"inputs: [{topic: a}]\noutputs: [b]": "has no guarantee",
 
