@@ -1,12 +1,16 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/processors"
 )
 
 func read(t *testing.T, path string) string {
@@ -61,5 +65,19 @@ func TestTheReadmeExample(t *testing.T) {
 	write("invoices.go", sound)
 	if output, err := goIn("test"); err != nil {
 		t.Fatalf("want a pass, got %v\n%s", err, output)
+	}
+}
+
+func TestTheManualListsEveryFaultAndMistake(t *testing.T) {
+	for _, kind := range faults.Kinds() {
+		if !strings.Contains(read(t, "../../docs/faults.md"), "`"+kind+"`") {
+			t.Errorf("docs/faults.md lacks %s", kind)
+		}
+	}
+	for _, p := range processors.All() {
+		row := regexp.MustCompile(fmt.Sprintf("`%s`.* %s \\| `%s`", p.Name, p.Guarantee, p.Breaks))
+		if strings.HasPrefix(p.Name, "mistake/") && !row.MatchString(read(t, "../../docs/mistakes.md")) {
+			t.Errorf("docs/mistakes.md lacks %s", p.Name)
+		}
 	}
 }
