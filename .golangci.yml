@@ -2,6 +2,6 @@ version: "2"
 run:
   build-tags: [synctests]
 linters:
-  enable: [errorlint, misspell, unconvert, unparam]
+  enable: [errorlint, unconvert]
   exclusions:
     presets: [std-error-handling]

@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -18,6 +20,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"pgregory.net/rapid"
 
+	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/harness"
 	"github.com/onceover-dev/onceover/processors/aggregate"
 	"github.com/onceover-dev/onceover/processors/delivery"
@@ -216,4 +219,49 @@ func TestSeveralInputsAndAPreloadedTopic(t *testing.T) {
 	expect(t, withOutput(s, harness.Output{Name: "out", Model: func(event harness.Record) []harness.Record {
 		return []harness.Record{{Value: append([]byte(event.Topic), event.Value...)}}
 	}}), reports.Holds)
+}
+
+// A cache hides which event an output is for. The last wave is owed all the same.
+func TestAtMostOnceStillOwesTheLastWave(t *testing.T) {
+	t.Parallel()
+	s := onRealClock(spec(properties.AtMostOnce, func(ctx context.Context, env harness.Env) error {
+		dir, _ := env.StateDir()
+		restarted := os.Mkdir(filepath.Join(dir, "started"), 0o700) != nil
+		return transforming(delivery.AtMostOnce, func(_ harness.Env, value []byte) ([]*kgo.Record, error) {
+			if time.Sleep(160 * time.Millisecond); restarted {
+				return nil, nil
+			}
+			return out(value), nil
+		})(ctx, env)
+	}))
+	s.RealClock = true
+	expect(t, s, properties.Lost)
+}
+
+func TestATotalThatDoesNotStartAtZeroHasNoDirection(t *testing.T) {
+	stock := aggregate.Aggregate{
+		Group: "stock", Input: "in", Output: "out",
+		Terms: func(value []byte) ([]aggregate.Term, error) {
+			return []aggregate.Term{{Key: value[len(value)-2:]}}, nil
+		},
+		Add: func(total, _ []byte) ([]byte, error) {
+			left, _ := strconv.Atoi(cmp.Or(string(total), "100"))
+			return []byte(strconv.Itoa(left - 10)), nil
+		},
+	}
+	s := withOutput(spec(properties.AtLeastOnce, func(ctx context.Context, env harness.Env) error {
+		return delivery.AtLeastOnce(ctx, stock.App(env.KgoOpts()...), env.Index, env.KgoOpts()...)
+	}), harness.Output{Name: "out", Table: true})
+	s.Topics = []harness.Topic{{Name: stock.Repartition()}, {Name: stock.Changelog()}}
+	expect(t, s, reports.Inconclusive, "do not move one way")
+}
+
+func TestTheLastInstanceNeverScalesIn(t *testing.T) {
+	h := harness.NewRig(t, soundSpec()).Check(t, harness.Scenario{
+		Instances: 2, Faults: faults.MustParse("scale-in before produce 1", "scale-in before produce 2"),
+		Events: []harness.Record{{Value: []byte("a")}, {Value: []byte("b"), Partition: 1}},
+	})
+	if len(h.Faults) != 1 {
+		t.Errorf("fired %q", h.Faults)
+	}
 }

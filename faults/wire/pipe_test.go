@@ -71,7 +71,7 @@ func TestPipeWakesAWaitingReader(t *testing.T) {
 			}()
 			synctest.Wait()
 			must(t, c.act(own, peer))
-			if err := <-done; !errors.Is(err, c.want) || os.IsTimeout(err) != (c.want == os.ErrDeadlineExceeded) || time.Since(start) != c.after {
+			if err := <-done; !errors.Is(err, c.want) || os.IsTimeout(err) != errors.Is(c.want, os.ErrDeadlineExceeded) || time.Since(start) != c.after {
 				t.Errorf("%s: got %v after %v", name, err, time.Since(start))
 			}
 		})

@@ -1,6 +1,7 @@
 package embedded_test
 
 import (
+	"errors"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -64,7 +65,7 @@ func ask[R kmsg.Response](c client, broker int32, request kmsg.Request, want err
 	if err != nil {
 		c.Fatal(err)
 	}
-	if got := kerr.ErrorForCode(wire.ErrorCode(reply)); got != want {
+	if got := kerr.ErrorForCode(wire.ErrorCode(reply)); !errors.Is(got, want) {
 		c.Fatalf("%T v%d: got %v, want %v", request, request.GetVersion(), got, want)
 	}
 	return reply

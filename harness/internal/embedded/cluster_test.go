@@ -2,6 +2,7 @@ package embedded_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -145,5 +146,40 @@ func TestAClosedClusterBlocksNoOne(t *testing.T) {
 		if _, err := cluster.Dial(0); err == nil {
 			t.Error("a broker still answers")
 		}
+	})
+}
+
+func TestALeaderMoveIsNoTruncation(t *testing.T) {
+	withCluster(t, embedded.Config{}, func(c client) {
+		c.produce(wire.NoProducer, "a", nil)
+		c.MoveLeaders(0)
+		const beforeTheMove = 1
+		reply := ask[*kmsg.OffsetForLeaderEpochResponse](c, 1, &kmsg.OffsetForLeaderEpochRequest{Version: 3, ReplicaID: -1, Topics: []kmsg.OffsetForLeaderEpochRequestTopic{{
+			Topic: topic, Partitions: []kmsg.OffsetForLeaderEpochRequestTopicPartition{{CurrentLeaderEpoch: -1, LeaderEpoch: beforeTheMove}},
+		}}}, nil)
+		if got := reply.Topics[0].Partitions[0]; got.LeaderEpoch != beforeTheMove || got.EndOffset != 1 {
+			c.Errorf("epoch %d ends at %d", got.LeaderEpoch, got.EndOffset)
+		}
+	})
+}
+
+func TestOldMetadataCreatesTopics(t *testing.T) {
+	withCluster(t, embedded.Config{}, func(c client) {
+		ask[kmsg.Response](c, 0, &kmsg.MetadataRequest{Version: 1, Topics: []kmsg.MetadataRequestTopic{{Topic: new("made")}}}, nil)
+		if got := len(c.Leaders("made")); got != 1 {
+			c.Errorf("the topic has %d partitions", got)
+		}
+	})
+}
+
+func TestAnUnknownAPIEndsOnlyItsConnection(t *testing.T) {
+	withCluster(t, embedded.Config{}, func(c client) {
+		request, _ := wire.ReadRequest(strings.NewReader("\x00\x00\x00\x0a\x7f\x00\x00\x00\x00\x00\x00\x01\xff\xff"))
+		conn, _ := c.Dial(0)
+		defer conn.Close()
+		if _, err := conn.RoundTrip(request); err == nil {
+			c.Error("it was answered")
+		}
+		c.produce(wire.NoProducer, "a", nil)
 	})
 }
