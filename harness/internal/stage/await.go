@@ -71,14 +71,15 @@ func (r *run) lookAgain(idle time.Duration) time.Duration {
 // that starts at the latest offset must not miss the first wave. It reports
 // whether there is any use in sending events.
 func (r *run) awaitStart() bool {
-	if len(r.Inputs) == 0 {
+	if r.attentive = true; len(r.Inputs) == 0 {
 		return true
 	}
 	// The margin leaves time to end the processor and say why.
 	end := time.Now().Add(r.StartTimeout - r.StartTimeout/30)
 	patience := func() time.Duration { return r.proxy.Quiet() + time.Until(end) }
 	if r.Virtual || r.Habits != nil {
-		patience = func() time.Duration { return r.StartTimeout + r.pace.attention + r.proxy.Timeout() }
+		// A start is worth more patience: one that begins at the latest offset would miss an early wave.
+		patience = func() time.Duration { return max(r.attention(), r.StartTimeout) }
 	}
 	ready := r.awaitWithin(0, patience, r.feeder.drained)
 	if ready && r.Instances > 1 {
@@ -86,7 +87,17 @@ func (r *run) awaitStart() bool {
 		r.await(r.pace.brief, 0, r.drained)
 	}
 	fetched := r.proxy.Seen().Fetched
+	r.attentive = ready
 	return ready || r.Habits != nil || !slices.ContainsFunc(r.Inputs, func(topic string) bool { _, ok := fetched[topic]; return !ok })
+}
+
+// attention is how long to wait before sending events regardless. Sending early
+// costs no verdict, so the timeouts are left to the last wait where they are skipped.
+func (r *run) attention() time.Duration {
+	if r.Skip && !r.Virtual {
+		return r.pace.attention
+	}
+	return r.pace.betweenWaves + r.pace.attention + r.proxy.Timeout()
 }
 
 // lacksTopic reports a first run that has long been stuck on a topic that does not exist.
@@ -105,7 +116,7 @@ func (r *run) drained() bool { return !r.proxy.Rebalancing() && r.feeder.drained
 // their offsets. It reports false if the processor seems to have stopped.
 func (r *run) awaitWave(committed bool) bool {
 	handled := func() bool { return r.crew.steady() && r.drained() }
-	if !r.await(r.pace.betweenWaves, r.pace.attention, handled) {
+	if !r.awaitWithin(r.pace.betweenWaves, r.attention, handled) {
 		return false
 	}
 	// In an observant run it is the commit that shows a wave to be done with.

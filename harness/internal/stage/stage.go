@@ -99,6 +99,8 @@ type run struct {
 	joins    signal
 	// abandoned: the set-up is wrong, and waiting on would only delay saying so.
 	abandoned bool
+	// attentive: the processor has kept up with the waves so far.
+	attentive bool
 }
 
 // Run plays a scenario. Its error is a failure of the harness or the set-up,
@@ -138,15 +140,14 @@ func (r *run) intercept(x *proxy.Exchange, phase proxy.Phase) {
 }
 
 func (r *run) play() {
-	attentive := true
 	for r.feeder.hasEarlyWave() && !r.over() {
-		if r.Observant && r.Events[r.feeder.next].Wave == r.LastFrom && attentive {
+		if r.Observant && r.Events[r.feeder.next].Wave == r.LastFrom && r.attentive {
 			r.await(2*r.Habits.Lag+r.pace.brief, 0, r.drained)
 			r.look()
 		}
 		r.feeder.sendWave()
-		if attentive {
-			attentive = r.awaitWave(!r.feeder.hasEarlyWave())
+		if r.attentive {
+			r.attentive = r.awaitWave(!r.feeder.hasEarlyWave())
 		}
 		if r.Observant {
 			r.observeWave()
@@ -156,7 +157,7 @@ func (r *run) play() {
 	if len(r.Inputs) == 0 {
 		r.await(r.pace.brief, r.pace.patience, r.crew.finished)
 	}
-	r.heal(attentive)
+	r.heal()
 	if r.over() {
 		return
 	}
@@ -167,11 +168,11 @@ func (r *run) play() {
 	r.awaitSettled()
 }
 
-func (r *run) heal(attentive bool) {
+func (r *run) heal() {
 	r.injector.Disarm()
 	if len(r.Faults) > 0 {
 		r.await(0, r.pace.patience, func() bool { return !r.injector.Active() && r.feeder.idle() && r.crew.steady() })
-		if attentive {
+		if r.attentive {
 			r.awaitWave(true)
 		}
 		if rounds := r.proxy.Count(history.OffsetFetch); r.crew.dismissExtras() {
