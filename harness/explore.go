@@ -45,9 +45,10 @@ type search struct {
 	*tally
 	random *rand.Rand
 	// short stops after the essential faults.
-	short  bool
-	target int
-	base   job
+	short bool
+	// target is the number of scenarios to reach. Those replayed come on top of the spec's.
+	target, replayed int
+	base             job
 	// found, if set, is called when the search can stop.
 	found func()
 	// alone is the first fault-free run.
@@ -87,7 +88,7 @@ func (s *search) explore(ctx context.Context) {
 	if s.trouble = s.surveyTogether(s.tryTogether(ctx)); s.done(ctx) {
 		return
 	}
-	plan := s.plan(s.scenarios)
+	plan := s.plan(s.scenarios - s.replayed)
 	left := func() int { return s.target - s.scenarios }
 	s.run(ctx, first(s.sweepJobs(plan.essential), left()), false)
 	s.run(ctx, first(s.sweepJobs(plan.variants), left()*2/3), false)
@@ -117,6 +118,7 @@ func (s *search) plan(done int) sweep {
 	default:
 		s.target = defaultScenarios
 	}
+	s.target += s.replayed
 	return plan
 }
 

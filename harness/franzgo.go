@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -37,7 +38,10 @@ var primeFranzGo = sync.OnceValue(func() error {
 	if err != nil {
 		return err
 	}
-	<-assigning
+	select {
+	case <-assigning:
+	case <-time.After(5 * time.Second): // a release that assigns otherwise is not waited on for ever
+	}
 	client.Close()
 	return nil
 })

@@ -40,7 +40,7 @@ func (s *search) exploreSideBySide(ctx context.Context) {
 		if s.failure == nil && s.trouble == nil {
 			plan = s.plan(len(s.tracks))
 		}
-		left := s.target - len(s.tracks) - len(early)
+		left := s.target - s.replayed - len(s.tracks) - len(early)
 		s.mu.Unlock()
 		essential := slices.DeleteFunc(plan.essential, func(at site) bool {
 			return slices.ContainsFunc(early, func(other site) bool { return other.fault == at.fault })

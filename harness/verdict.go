@@ -31,6 +31,7 @@ func explore(ctx context.Context, spec Spec, short bool) (reports.Result, error)
 				return violation, err
 			}
 		}
+		s.replayed = s.scenarios
 		if s.explore(ctx); s.failure != nil {
 			return s.minimize(ctx), nil
 		}

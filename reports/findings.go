@@ -103,5 +103,6 @@ func LogTail(h *history.History) (lines []string) {
 			lines = append(lines, fmt.Sprintf("#%d %s", instance, properties.Printable(strings.TrimRight(line, "\r\n"), lineRunes)))
 		}
 	}
+	lines = slices.Compact(lines)
 	return lines[max(0, len(lines)-shownLogLines):]
 }

@@ -57,7 +57,7 @@ func tell(h *history.History) []Line {
 				continue
 			}
 		}
-		repeated := line.Text == told[step.Instance] && step.Is(history.OffsetCommit, history.Heartbeat, history.OffsetFetch)
+		repeated := line.Text == told[step.Instance] && (step.Error != "" || step.Is(history.OffsetCommit, history.OffsetFetch)) && step.Class != history.Exit
 		if line.Fault != "" || line.Text != "" && !repeated {
 			lines, told[step.Instance] = append(lines, line), line.Text
 		}

@@ -16,11 +16,28 @@ func (c *Cluster) MoveLeaders(from int32) {
 	for _, topic := range c.topicNames() {
 		for partition, leader := range c.Leaders(topic) {
 			if leader == from {
-				// This fails only if the topic has gone.
-				c.ifOpen(func() { _ = c.fake.MoveTopicPartition(topic, int32(partition), (from+1)%brokers) })
+				c.lead(topic, partition, (from+1)%brokers)
+				c.mu.Lock()
+				c.returns[from] = append(c.returns[from], func() { c.lead(topic, partition, from) })
+				c.mu.Unlock()
 			}
 		}
 	}
+}
+
+// ReturnLeaders gives a broker back the partitions that MoveLeaders took from it.
+func (c *Cluster) ReturnLeaders(to int32) {
+	c.mu.Lock()
+	returns := c.returns[to]
+	c.returns[to] = nil
+	c.mu.Unlock()
+	for _, giveBack := range returns {
+		giveBack()
+	}
+}
+
+func (c *Cluster) lead(topic string, partition int, broker int32) {
+	c.ifOpen(func() { _ = c.fake.MoveTopicPartition(topic, int32(partition), broker) }) // fails only if the topic has gone
 }
 
 // MoveCoordinators moves every group and transactional ID in use. kfake only

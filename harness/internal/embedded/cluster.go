@@ -56,6 +56,7 @@ type Cluster struct {
 	waiting      map[string]*keepAlive
 	departed     map[string]*kmsg.ConsumerGroupHeartbeatRequest
 	transactions map[string]*transaction
+	returns      [brokers][]func()
 }
 
 // Start returns a running cluster with no topics.

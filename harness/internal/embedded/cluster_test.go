@@ -50,6 +50,9 @@ func TestMoveLeaders(t *testing.T) {
 			c.Errorf("the leaders are %v", got)
 		}
 		c.wantValues("a")
+		if c.ReturnLeaders(0); !slices.Equal(c.Leaders(topic), []int32{0, 1, 2}) {
+			c.Errorf("after their return the leaders are %v", c.Leaders(topic))
+		}
 		was := c.Leaders("made")[0]
 		if c.MoveLeaders(was); c.Leaders("made")[0] == was {
 			c.Error("a topic that was created on first use stayed put")

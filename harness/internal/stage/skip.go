@@ -5,9 +5,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/onceover-dev/onceover/faults/proxy"
+	"github.com/onceover-dev/onceover/faults/wire"
+	"github.com/onceover-dev/onceover/properties/history"
 )
 
 // expire does at once what the timeouts of a dead instance would. A static
@@ -100,5 +103,15 @@ func (r *run) hurryRebalance(x *proxy.Exchange) {
 				runtime.Gosched()
 			}
 		}
+	}
+}
+
+// spareMetadataAge gives a broker its partitions back, as a preferred election
+// would, when a client keeps asking it for them. Some look for the new leader
+// only when their metadata expires, five minutes later.
+func (r *run) spareMetadataAge(x *proxy.Exchange) {
+	const stubborn = 20
+	if x.Class != history.Fetch && wire.ErrorCode(x.Response.Msg()) == kerr.NotLeaderForPartition.Code && r.misdirected.Add(1)%stubborn == 0 {
+		r.Cluster.ReturnLeaders(x.Broker)
 	}
 }

@@ -5,6 +5,7 @@ package stage
 import (
 	"context"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/onceover-dev/onceover/faults"
@@ -21,6 +22,7 @@ type Cluster interface {
 	Leaders(topic string) []int32
 	Coordinator(key string) int32
 	MoveLeaders(from int32)
+	ReturnLeaders(to int32)
 	MoveCoordinators()
 	Compact()
 }
@@ -85,18 +87,19 @@ type Outcome struct {
 
 type run struct {
 	Config
-	ctx      context.Context
-	began    time.Time
-	pace     pace
-	proxy    *proxy.Proxy
-	injector *faults.Injector
-	admin    *admin
-	reader   *reader
-	feeder   *feeder
-	crew     *crew
-	prompt   bool
-	failure  error
-	joins    signal
+	ctx         context.Context
+	began       time.Time
+	pace        pace
+	proxy       *proxy.Proxy
+	injector    *faults.Injector
+	admin       *admin
+	reader      *reader
+	feeder      *feeder
+	crew        *crew
+	prompt      bool
+	failure     error
+	joins       signal
+	misdirected atomic.Int32
 	// abandoned: the set-up is wrong, and waiting on would only delay saying so.
 	abandoned bool
 	// attentive: the processor has kept up with the waves so far.
@@ -135,6 +138,9 @@ func (r *run) intercept(x *proxy.Exchange, phase proxy.Phase) {
 	r.Pulse(x.Class)
 	if r.Skip && phase == proxy.Before && x.Request != nil {
 		r.hurryRebalance(x)
+	}
+	if r.Skip && phase == proxy.After {
+		r.spareMetadataAge(x)
 	}
 	r.injector.Intercept(x, phase)
 }
