@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/onceover-dev/onceover/harness/internal/process"
-	"github.com/onceover-dev/onceover/harness/internal/stage"
 )
 
 const (
@@ -50,8 +49,6 @@ func (c *Command) check(spec Spec) error {
 	}
 	return process.Command(*c).Check()
 }
-
-func (c *Command) program() stage.Program { return process.NewProgram(process.Command(*c)) }
 
 // commandWorkers is as many scenarios as fit in memory. awaitLaunch sees to the cores.
 func (e *engine) commandWorkers() int {

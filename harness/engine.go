@@ -13,6 +13,7 @@ import (
 	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/harness/internal/bubble"
 	"github.com/onceover-dev/onceover/harness/internal/embedded"
+	"github.com/onceover-dev/onceover/harness/internal/process"
 	"github.com/onceover-dev/onceover/harness/internal/stage"
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/properties/history"
@@ -78,7 +79,7 @@ func (e *engine) real() bool { return e.clock == realTime }
 
 func (e *engine) program(real bool) stage.Program {
 	if e.spec.Command != nil {
-		return e.spec.Command.program()
+		return process.NewProgram(process.Command(*e.spec.Command), e.habits == nil)
 	}
 	return newInProcess(&e.spec, e.habits, !real)
 }

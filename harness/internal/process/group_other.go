@@ -15,6 +15,7 @@ func supported() error {
 }
 
 func startGroup(*exec.Cmd) (*group, error) { return nil, supported() }
+func (*group) id() int                     { return 0 }
 func (*group) kill()                       {}
 func (*group) terminate()                  {}
 func (*group) pause() func()               { return func() {} }

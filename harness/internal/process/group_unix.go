@@ -59,12 +59,13 @@ func (g *group) signal(signal syscall.Signal) {
 	if g.ended {
 		return
 	}
-	_ = syscall.Kill(-g.keeper.Process.Pid, signal)
+	_ = syscall.Kill(-g.id(), signal)
 	if signal == syscall.SIGSTOP {
 		_ = g.keeper.Process.Signal(syscall.SIGCONT)
 	}
 }
 
+func (g *group) id() int    { return g.keeper.Process.Pid }
 func (g *group) kill()      { g.signal(syscall.SIGKILL) }
 func (g *group) terminate() { g.signal(syscall.SIGTERM) }
 

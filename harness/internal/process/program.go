@@ -18,12 +18,16 @@ const stragglers = 10 * time.Second
 
 // A Program starts the instances of one scenario.
 type Program struct {
-	command Command
-	running sync.WaitGroup
+	command  Command
+	measured bool
+	running  sync.WaitGroup
 }
 
-// NewProgram takes a command that has passed Check.
-func NewProgram(command Command) *Program { return &Program{command: command} }
+// NewProgram takes a command that has passed Check. If measured is set, the cost
+// of its instances covers all their processes.
+func NewProgram(command Command, measured bool) *Program {
+	return &Program{command: command, measured: measured}
+}
 
 // Outputs is empty: a command's outputs are all topics.
 func (*Program) Outputs() (map[string][]history.Record, error) { return nil, nil }
@@ -57,7 +61,7 @@ func (p *Program) spawn(life stage.Life, doors *doors) (*instance, error) {
 	if err = errors.Join(stateErr, portErr, err); err != nil {
 		return nil, err
 	}
-	i := &instance{cmd: cmd, doors: doors, ended: make(chan struct{}), secrets: secretsIn(cmd)}
+	i := &instance{cmd: cmd, doors: doors, ended: make(chan struct{}), secrets: secretsIn(cmd), measured: p.measured}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &i.output, &i.output, stragglers
 	if i.group, err = startGroup(cmd); err != nil {
 		return nil, err
@@ -74,13 +78,15 @@ func (p *Program) spawn(life stage.Life, doors *doors) (*instance, error) {
 }
 
 type instance struct {
-	cmd     *exec.Cmd
-	group   *group
-	doors   *doors
-	output  tail
-	secrets []string
-	ended   chan struct{}
-	reason  error
+	cmd      *exec.Cmd
+	group    *group
+	doors    *doors
+	output   tail
+	secrets  []string
+	ended    chan struct{}
+	reason   error
+	measured bool
+	atStop   stage.Cost
 }
 
 // Kill frees the addresses at once, since the successor may need a fixed one.
@@ -89,7 +95,13 @@ func (i *instance) Kill() {
 	i.doors.close()
 }
 
-func (i *instance) Stop()         { i.group.terminate() }
+func (i *instance) Stop() {
+	if i.measured {
+		i.atStop = usageOf(i.group.id())
+	}
+	i.group.terminate()
+}
+
 func (i *instance) Pause() func() { return i.group.pause() }
 func (i *instance) Log() string   { return redact(i.output.String(), i.secrets) }
 
@@ -102,8 +114,8 @@ func (i *instance) Cost() stage.Cost {
 	select {
 	case <-i.ended:
 	case <-time.After(100 * time.Millisecond): // enough to reap one that was just killed
-		return stage.Cost{}
+		return i.atStop
 	}
 	state := i.cmd.ProcessState
-	return stage.Cost{CPU: state.UserTime() + state.SystemTime(), Memory: peakMemory(state)}
+	return stage.Cost{CPU: max(i.atStop.CPU, state.UserTime()+state.SystemTime()), Memory: max(i.atStop.Memory, peakMemory(state))}
 }
