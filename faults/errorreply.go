@@ -119,10 +119,19 @@ func failFirstFetched(reply *kmsg.FetchResponse, code int16) {
 	}
 }
 
+func size(topic kmsg.ProduceRequestTopic) (bytes int) {
+	for _, partition := range topic.Partitions {
+		bytes += len(partition.Records)
+	}
+	return bytes
+}
+
 func refuseFirstPartition(x *proxy.Exchange, write *kmsg.ProduceRequest, code int16) {
-	reply := wire.Refuse(write, code).(*kmsg.ProduceResponse)
 	rest := *write
-	if rest.Topics = slices.Clone(write.Topics); len(rest.Topics) == 0 || len(rest.Topics[0].Partitions) == 0 {
+	// The topic with the least data goes first: a rare write would otherwise seldom fail.
+	rest.Topics = slices.SortedStableFunc(slices.Values(write.Topics), func(a, b kmsg.ProduceRequestTopic) int { return size(a) - size(b) })
+	reply := wire.Refuse(&rest, code).(*kmsg.ProduceResponse)
+	if len(rest.Topics) == 0 || len(rest.Topics[0].Partitions) == 0 {
 		x.Answer(reply)
 		return
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"github.com/onceover-dev/onceover/faults/proxy"
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -164,6 +166,16 @@ func (f Fault) MovesPartitions() bool {
 		return f.For > time.Minute && f.With == ""
 	}
 	return slices.Contains([]string{zombie.name, scaleIn.name, rollingRestart.name}, f.Kind)
+}
+
+// ShiftsOffsets reports whether the fault leaves later events at other offsets.
+func (f Fault) ShiftsOffsets() bool { return f.Kind == abortedInput.name || f.Kind == openInput.name }
+
+// Plain reports whether the fault is one of the few that find most: a crash on
+// either side of a step, or a failure that no client retries.
+func (f Fault) Plain() bool {
+	return f.Kind == crash.name && f.When != proxy.After && f.For == 0 && f.With == "" ||
+		f.Kind == sinkFailure.name || f.With == kerr.UnknownServerError.Message
 }
 
 // OnDataPath reports whether the fault strikes while records or offsets move,

@@ -79,7 +79,7 @@ func longFault(fault faults.Fault) bool { return fault.For > briefFault }
 func (e *engine) tryVirtually(ctx context.Context, scenario Scenario, expectations []*properties.Expectation) (*trial, error) {
 	on := virtualTime
 	e.mu.Lock()
-	if e.stops > 0 && scenario.scaled() {
+	if e.hurry[scenario.scaled()] {
 		on = hurriedTime
 	}
 	scenario, _ = scenario.shortened(func(f faults.Fault) bool { return e.stopped[formOf(f)] })
@@ -88,10 +88,13 @@ func (e *engine) tryVirtually(ctx context.Context, scenario Scenario, expectatio
 	if hopeless {
 		return nil, last
 	}
-	for {
+	for hurriedOnly := false; ; {
 		t, err := e.try(ctx, scenario, expectations, on)
 		stopped, isStop := errors.AsType[clockStopped](err)
 		if !isStop {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			e.hurry[scenario.scaled()] = e.hurry[scenario.scaled()] || hurriedOnly
 			return t, err
 		}
 		e.noticeStop(stopped, "some scenarios were played with shorter waits, or on the real clock")
@@ -101,12 +104,12 @@ func (e *engine) tryVirtually(ctx context.Context, scenario Scenario, expectatio
 		}
 		e.mu.Lock()
 		e.stops, e.lastStop = e.stops+1, stopped
-		if (on == hurriedTime || !scenario.scaled()) && len(scenario.Faults) == 1 {
+		if on == hurriedTime && len(scenario.Faults) == 1 {
 			e.stopped[formOf(scenario.Faults[0])] = true
 		}
 		e.mu.Unlock()
-		switch {
-		case on == virtualTime && scenario.scaled():
+		switch hurriedOnly = on == virtualTime; {
+		case on == virtualTime:
 			on = hurriedTime
 		case changed:
 			scenario = shorter
@@ -117,8 +120,8 @@ func (e *engine) tryVirtually(ctx context.Context, scenario Scenario, expectatio
 }
 
 // tryOnAnyClock plays a scenario exactly as it is written, on the real clock if it must.
-func (e *engine) tryOnAnyClock(ctx context.Context, scenario Scenario, expectations []*properties.Expectation) (*trial, error) {
-	for on := e.clock; ; on++ {
+func (e *engine) tryOnAnyClock(ctx context.Context, scenario Scenario, expectations []*properties.Expectation, from clock) (*trial, error) {
+	for on := max(from, e.clock); ; on++ {
 		t, err := e.try(ctx, scenario, expectations, on)
 		stopped, isStop := errors.AsType[clockStopped](err)
 		if !isStop {

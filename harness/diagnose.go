@@ -58,6 +58,21 @@ func (e *engine) diagnoseStart(outcome *stage.Outcome) error {
 		reason, topicsUsed(outcome))
 }
 
+// diagnoseMissing finds a topic that the spec lacks, which a rare event may be the first to need.
+func (e *engine) diagnoseMissing(outcome *stage.Outcome) error {
+	h := outcome.History
+	if len(outcome.Seen.Missing) == 0 || len(h.Faults) > 0 || len(h.Find(history.Fetch)) == 0 && len(h.Input) > 0 || h.Ending == history.Interrupted {
+		return nil
+	}
+	_, exited := lastExit(h)
+	stuck := !h.CaughtUp() && len(h.Find(history.OffsetCommit, history.TxnOffsetCommit)) > 0
+	if !exited && !stuck && (hasOutput(outcome) || e.habits != nil) {
+		return nil
+	}
+	return setupError(outcome, "the processor needs a topic that does not exist%s. The outputs are %s: correct them, or add the topic to the outputs or the topics",
+		topicsUsed(outcome), quoted(e.spec.outputTopics()))
+}
+
 // diagnoseTopics finds a wrong name in the first fault-free run.
 func (e *engine) diagnoseTopics(outcome *stage.Outcome) error {
 	seen := outcome.Seen
@@ -72,11 +87,6 @@ func (e *engine) diagnoseTopics(outcome *stage.Outcome) error {
 		if _, fetched := seen.Fetched[topic]; !fetched {
 			return setupError(outcome, "the processor never read the input topic %q%s. Name the topic that it consumes", topic, topicsUsed(outcome))
 		}
-	}
-	_, exited := lastExit(outcome.History)
-	if len(seen.Missing) > 0 && (exited || !hasOutput(outcome) || !outcome.History.CaughtUp() && len(outcome.History.Find(history.OffsetCommit, history.TxnOffsetCommit)) > 0) {
-		return setupError(outcome, "the processor needs a topic that does not exist%s. The outputs are %s: correct them, or add the topic to the spec's topics",
-			topicsUsed(outcome), quoted(e.spec.outputTopics()))
 	}
 	strangers := slices.DeleteFunc(slices.Sorted(maps.Keys(seen.Written)), func(topic string) bool {
 		_, readBack := seen.Fetched[topic]

@@ -21,6 +21,7 @@ type shape struct {
 	events, waves int
 	// distinct leaves out events that could hide each other's loss.
 	distinct bool
+	bulk     bool
 }
 
 // example draws a value that depends only on the seed. A generator or a model
@@ -50,7 +51,11 @@ func (s Spec) drawEvents(t *rapid.T, size shape) []Record {
 		return nil
 	}
 	lastWave := max(3, min(s.Partitions*len(s.Input.Topics()), size.events))
-	pool := s.Input.draw(t, size.events+spare*(min(size.events, 30)+lastWave))
+	drawn := size.events + spare*(size.events+lastWave)
+	if size.bulk {
+		drawn, lastWave = size.events, 0 // so that every event meets the faults
+	}
+	pool := s.Input.draw(t, drawn, size.bulk)
 	if size.distinct {
 		pool = s.keptApart(pool)
 	}

@@ -43,6 +43,8 @@ type engine struct {
 
 	mu      sync.Mutex
 	notices []properties.Notice
+	// hurry says whether skipping dead time has kept the clock going, with one instance and with several.
+	hurry map[bool]bool
 	// stopped holds the faults that have stopped the virtual clock on their own.
 	stopped  map[faults.Fault]bool
 	stops    int
@@ -58,7 +60,7 @@ func newEngine(spec Spec) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &engine{spec: spec, menu: menu, topics: spec.stageTopics(), wavering: map[string]bool{}, stopped: map[faults.Fault]bool{}, launching: make(chan struct{}, 1)}
+	e := &engine{spec: spec, menu: menu, topics: spec.stageTopics(), wavering: map[string]bool{}, hurry: map[bool]bool{}, stopped: map[faults.Fault]bool{}, launching: make(chan struct{}, 1)}
 	if spec.RealClock || spec.Command != nil {
 		e.clock = realTime
 	}
@@ -103,6 +105,7 @@ type take struct {
 	clock clock
 	// observant also plays it at another time of day, for a second reference.
 	observant    bool
+	firstOffset  int
 	lastFrom     int
 	expectations []*properties.Expectation
 	onStep       func(history.Class)
@@ -116,7 +119,7 @@ func (e *engine) play(ctx context.Context, scenario Scenario, how take) (outcome
 		outcome, err = e.playInBubble(ctx, scenario, how)
 	}
 	if err == nil {
-		err = e.diagnoseStart(outcome)
+		err = cmp.Or(e.diagnoseStart(outcome), e.diagnoseMissing(outcome))
 	}
 	return outcome, err
 }
@@ -171,7 +174,7 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 		Inputs: e.spec.Input.Topics(), Outputs: e.spec.outputTopics(),
 		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances,
 		Virtual: !real, Skip: how.clock != virtualTime && !e.spec.NoSkip, StartTimeout: e.spec.StartTimeout,
-		Habits: e.habits, Observant: how.observant, LastFrom: how.lastFrom, Pulse: how.onStep,
+		Habits: e.habits, Observant: how.observant, LastFrom: how.lastFrom, FirstOffset: how.firstOffset, Pulse: how.onStep,
 	}
 	if config.Pulse == nil {
 		config.Pulse = func(history.Class) {}
@@ -197,5 +200,9 @@ func (e *engine) try(ctx context.Context, scenario Scenario, expectations []*pro
 	if err != nil {
 		return nil, err
 	}
-	return &trial{scenario, on, outcome, properties.Judge(outcome.History, expectations)}, nil
+	t := &trial{scenario, on, outcome, properties.Judge(outcome.History, expectations)}
+	if t.Has(properties.Unexpected) && !e.modelled() && slices.ContainsFunc(t.fired(), faults.Fault.ShiftsOffsets) {
+		return e.unlessOffsetsShow(ctx, t, expectations)
+	}
+	return t, nil
 }

@@ -5,15 +5,11 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
 
-	"pgregory.net/rapid"
-
-	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -24,9 +20,6 @@ const (
 	faultFreeScenarios = 48
 	// schedulesPerDraw shares the cost of a reference among several scenarios.
 	schedulesPerDraw = 12
-	bulkDrawn        = 60
-	bulkListed       = 1000
-	bulkSchedules    = 2
 )
 
 var sweepShape = shape{events: 9, waves: 3, distinct: true}
@@ -37,6 +30,12 @@ type job struct {
 	expect   func() ([]*properties.Expectation, error)
 	// from is the sweep's site, for a job that is one.
 	from *site
+	// then, if set, gets the trial, or nil.
+	then func(*trial)
+}
+
+func failing(err error) job {
+	return job{expect: func() ([]*properties.Expectation, error) { return nil, err }}
 }
 
 // A search is one check's way through its scenarios.
@@ -91,6 +90,8 @@ func (s *search) explore(ctx context.Context) {
 	plan := s.plan(s.scenarios - s.replayed)
 	left := func() int { return s.target - s.scenarios }
 	s.run(ctx, first(s.sweepJobs(plan.essential), left()), false)
+	bulk, bulkFaults := s.bulkJobs(ctx)
+	s.run(ctx, first(concat(bulk, bulkFaults), left()), false)
 	s.run(ctx, first(s.sweepJobs(plan.variants), left()*2/3), false)
 	s.run(ctx, first(s.sweepJobs(plan.repeats), left()/3), false)
 	s.run(ctx, first(s.secondFaultJobs(slices.Concat(plan.essential, plan.variants)), left()/2), false)
@@ -105,6 +106,9 @@ func (s *search) plan(done int) sweep {
 		s.essential[classOf(essential.fault)] = true
 	}
 	least := done + len(plan.essential)
+	if len(s.unseenOutputs()) > 0 {
+		least += 1 + rareSites
+	}
 	switch s.target = s.spec.Scenarios; {
 	case s.target > 0:
 	case s.short, s.workers(s.real()) == 1 && s.real():
@@ -134,6 +138,9 @@ func (s *search) run(ctx context.Context, jobs iter.Seq[job], real bool) {
 		defer s.mu.Unlock()
 		if t != nil {
 			s.record(j, t)
+		}
+		if j.then != nil {
+			j.then(t)
 		}
 		switch {
 		case t.failed() && index < earliest:
@@ -191,79 +198,4 @@ func (s *search) record(j job, t *trial) {
 	if t.Undecided != "" && !t.failed() {
 		s.undecided = cmp.Or(s.undecided, t.Undecided)
 	}
-}
-
-func (s *search) sweepJobs(sites []site) iter.Seq[job] {
-	return func(yield func(job) bool) {
-		for _, at := range sites {
-			if !yield(job{s.scenario(s.base.scenario.Events, at.track.traits.Instances, at.fault), s.base.expect, &at}) {
-				return
-			}
-		}
-	}
-}
-
-// secondFaultJobs strikes again while the processor recovers from a first fault.
-func (s *search) secondFaultJobs(firsts []site) iter.Seq[job] {
-	s.mu.Lock()
-	recoveries := maps.Clone(s.recoveries)
-	s.mu.Unlock()
-	firsts = slices.DeleteFunc(firsts, func(at site) bool { return len(recoveries[at]) == 0 })
-	return func(yield func(job) bool) {
-		for yielded := true; yielded; {
-			yielded = false
-			for _, at := range shuffledByRank(firsts, s.random) {
-				steps := recoveries[at]
-				var seconds []site
-				for _, second := range s.menu.At(&steps[s.random.IntN(len(steps))], at.track.traits) {
-					if s.menu.Allows([]faults.Fault{at.fault, second}, at.track.traits) {
-						seconds = append(seconds, site{fault: second})
-					}
-				}
-				if len(seconds) == 0 {
-					continue
-				}
-				second := shuffledByRank(seconds, s.random)[0].fault
-				if yielded = true; !yield(job{scenario: s.scenario(s.base.scenario.Events, at.track.traits.Instances, at.fault, second), expect: s.base.expect}) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// drawnJobs draws events and schedules without end. Each set of events is first
-// tried without faults, and the first set is a large one.
-func (s *search) drawnJobs(ctx context.Context) iter.Seq[job] {
-	return func(yield func(job) bool) {
-		for draw := 0; !s.spec.Input.none || !s.menu.Empty(); draw++ {
-			scenarios, err := example(func(t *rapid.T) []Scenario { return s.drawScenarios(t, draw == 0) }, s.random.Uint64())
-			if err == nil {
-				err = checkSizes(scenarios[0].Events)
-			}
-			if err != nil {
-				yield(job{expect: func() ([]*properties.Expectation, error) { return nil, err }})
-				return
-			}
-			expect := sync.OnceValues(func() ([]*properties.Expectation, error) { return s.expect(ctx, scenarios[0]) })
-			for _, scenario := range scenarios {
-				if !yield(job{scenario: scenario, expect: expect}) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (s *search) drawScenarios(t *rapid.T, bulk bool) []Scenario {
-	size, schedules := drawShape(t), schedulesPerDraw
-	if bulk {
-		size.events, size.waves, schedules = max(bulkDrawn, min(s.spec.Input.listed(), bulkListed)), 2, bulkSchedules
-	}
-	events := s.spec.drawEvents(t, size)
-	scenarios := []Scenario{s.scenario(events, s.tracks[0].traits.Instances)}
-	for ; schedules > 0 && !s.menu.Empty(); schedules-- {
-		scenarios = append(scenarios, s.drawSchedule(t, events))
-	}
-	return scenarios
 }

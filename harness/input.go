@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"pgregory.net/rapid"
+
+	"github.com/onceover-dev/onceover/harness/internal/eventfile"
 )
 
 // An Input is where a processor's events come from.
@@ -23,6 +25,8 @@ type source struct {
 	listed    []Record
 	// byKey groups the indexes of listed, with each null key on its own.
 	byKey [][]int
+	// unusual holds the index of the first event of each shape.
+	unusual []int
 }
 
 // Records draws a topic's events from a generator. Only their keys, values,
@@ -56,7 +60,11 @@ func List(topic string, events ...Record) Input {
 	}
 	s := source{topic: topic, listed: events}
 	groups := map[string]int{}
+	var shapes eventfile.Shapes
 	for i, event := range events {
+		if shapes.First(event.Value) {
+			s.unusual = append(s.unusual, i)
+		}
 		group, known := groups[string(event.Key)]
 		if !known || event.Key == nil {
 			group, s.byKey = len(s.byKey), append(s.byKey, nil)
@@ -99,11 +107,12 @@ func (in Input) listed() (count int) {
 	return count
 }
 
-// draw returns up to n events, taking from each source in turn.
-func (in Input) draw(t *rapid.T, n int) (events []Record) {
+// draw returns up to n events, taking from each source in turn. If asked, a
+// sample includes an event of each shape.
+func (in Input) draw(t *rapid.T, n int, unusual bool) (events []Record) {
 	drawn := make([][]Record, len(in.sources))
 	for i, s := range in.sources {
-		drawn[i] = s.draw(t, n)
+		drawn[i] = s.draw(t, n, unusual)
 	}
 	for i := 0; i < n && len(events) < n; i++ {
 		for source, records := range drawn {
@@ -116,7 +125,7 @@ func (in Input) draw(t *rapid.T, n int) (events []Record) {
 	return events
 }
 
-func (s source) draw(t *rapid.T, n int) []Record {
+func (s source) draw(t *rapid.T, n int, unusual bool) []Record {
 	if s.generator != nil {
 		return rapid.SliceOfN(s.generator, n, n).Draw(t, s.topic)
 	}
@@ -126,11 +135,20 @@ func (s source) draw(t *rapid.T, n int) []Record {
 	first := spread(t, len(s.byKey))
 	perKey := max(n/8, n/len(s.byKey)+1)
 	var indexes []int
+	if unusual {
+		indexes = slices.Clone(s.unusual[:min(len(s.unusual), n/4)])
+	}
 	for i := 0; i < len(s.byKey) && len(indexes) < n; i++ {
 		group := s.byKey[(first+i)%len(s.byKey)]
 		indexes = append(indexes, group[:min(len(group), perKey)]...)
 	}
 	slices.Sort(indexes)
+	indexes = slices.Compact(indexes)
+	for i := len(indexes) - 1; i >= 0 && len(indexes) > n; i-- {
+		if !slices.Contains(s.unusual, indexes[i]) {
+			indexes = slices.Delete(indexes, i, i+1)
+		}
+	}
 	records := make([]Record, len(indexes))
 	for i, index := range indexes {
 		records[i] = s.listed[index]

@@ -42,11 +42,17 @@ func (s *search) exploreSideBySide(ctx context.Context) {
 		}
 		left := s.target - s.replayed - len(s.tracks) - len(early)
 		s.mu.Unlock()
+		if s.tracks == nil {
+			return
+		}
 		essential := slices.DeleteFunc(plan.essential, func(at site) bool {
 			return slices.ContainsFunc(early, func(other site) bool { return other.fault == at.fault })
 		})
-		later := mix(s.sweepJobs(plan.variants), s.sweepJobs(plan.repeats), s.laterSecondFaults(early), s.drawnJobs(ctx))
-		first(concat(s.sweepJobs(essential), later), left)(yield)
+		bulk, bulkFaults := s.bulkJobs(ctx)
+		// Some variants go ahead while the bulk run shows where its own faults belong.
+		ahead := max(0, min(len(plan.variants), (left-len(essential))/3))
+		later := mix(s.sweepJobs(plan.variants[ahead:]), s.sweepJobs(plan.repeats), s.laterSecondFaults(early), s.drawnJobs(ctx))
+		first(concat(s.sweepJobs(essential), bulk, s.sweepJobs(plan.variants[:ahead]), bulkFaults, later), left)(yield)
 	}
 	s.found = cancel
 	s.run(ctx, concat(s.sweepJobs(early), rest), true)

@@ -197,33 +197,3 @@ func onePerInput(expected []properties.Expected, events int) (kept []properties.
 	}
 	return kept
 }
-
-func (e *engine) explainDifference(output Output, d *properties.Difference) error {
-	advice := fmt.Sprintf("If a field or a header tells its records apart, name it with %s. Otherwise give it a model.", e.setting("identity", "FIELD"))
-	switch {
-	case d.Table:
-		advice = fmt.Sprintf("They agree on the last value of each key, so judge it as a table with %s.", e.setting("table", output.Name))
-	case len(d.Ignore) > 0:
-		advice = fmt.Sprintf("They differ in %s. Leave that out with %s.", quoted(d.Ignore), e.setting("ignore", d.Ignore...))
-	case d.Counts:
-		advice = "They hold different numbers of records, so the output depends on timing, on batching, or on how partitions interleave."
-	}
-	return inconclusive(fmt.Sprintf("Two runs without faults gave different output in %s (only one has %s), so neither is a reference. %s",
-		output.Name, properties.ShowRecord(d.Example), advice))
-}
-
-// setting writes an output's setting as this spec's author would.
-func (e *engine) setting(name string, values ...string) string {
-	if e.spec.Setting != nil {
-		return e.spec.Setting(name, values...)
-	}
-	switch name {
-	case "ignore":
-		return fmt.Sprintf("Output{Ignore: []string{%s}}", quoted(values))
-	case "identity":
-		return fmt.Sprintf("Output{Identity: %s}", quoted(values))
-	case "table":
-		return "Output{Table: true}"
-	}
-	return "Output{OnePerInput: true}"
-}

@@ -10,10 +10,6 @@ import (
 	"github.com/onceover-dev/onceover/reports"
 )
 
-// replayAttempts is more than reproductions, so that a rare failure is not
-// taken for a mended one.
-const replayAttempts = 10
-
 // replay runs a saved case several times. Unless forced, it passes over one
 // that this check would not have drawn.
 func (s *search) replay(ctx context.Context, saved Case, forced bool) (violation *reports.Violation, err error) {
@@ -25,7 +21,7 @@ func (s *search) replay(ctx context.Context, saved Case, forced bool) (violation
 	if err != nil {
 		return nil, err
 	}
-	s.sawOutput = s.sawOutput || hasOutput(alone.Outcome)
+	s.noteOutputs(alone)
 	traits := s.traits(alone, true)
 	traits.Instances = scenario.Instances
 	if !forced && (!s.menu.Offers(scenario.Faults, traits) || s.spec.Instances == 1 && scenario.scaled()) {
@@ -35,10 +31,11 @@ func (s *search) replay(ctx context.Context, saved Case, forced bool) (violation
 
 	var failure *trial
 	reproduced, attempts := 0, 0
-	for attempts < replayAttempts && failure == nil && err == nil && ctx.Err() == nil && (attempts == 0 || !s.real()) {
+	// The case may have been found under either virtual clock.
+	for on := s.clock; on <= max(s.clock, hurriedTime) && failure == nil && err == nil; on++ {
 		// All at once, so that the real clock's waits overlap.
 		inParallel(ctx, reproductions, s.real(), slices.Values(make([]int, reproductions)), func(ctx context.Context, _, _ int) bool {
-			t, trouble := s.tryOnAnyClock(ctx, scenario, expectations)
+			t, trouble := s.tryOnAnyClock(ctx, scenario, expectations, on)
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			if err = cmp.Or(err, trouble); t != nil {
@@ -70,7 +67,7 @@ func Replay(ctx context.Context, spec Spec, saved Case) (reports.Result, error) 
 			err = errOutOfTime
 		case len(saved.Faults) > 0 && len(s.fired) == 0:
 			err = inconclusive("None of the case's faults fired: the processor does not reach their steps. Check it again to find a case that fits.")
-		case !s.sawOutput && saved.Kind != properties.CrashLoop && saved.Kind != properties.Unexpected:
+		case len(s.written) == 0 && saved.Kind != properties.CrashLoop && saved.Kind != properties.Unexpected:
 			err = inconclusive("The processor gave no output for the case's events, so there was nothing to lose or duplicate.")
 		}
 		return violation, err

@@ -70,7 +70,7 @@ func (r *Rig) Check(t T, scenario Scenario) *history.History {
 	s, err := r.surveyed()
 	scenario, err = scenario.completed(must(t, s, err).spec)
 	expectations, err := s.expect(r.ctx, must(t, scenario, err))
-	played, err := s.tryOnAnyClock(r.ctx, scenario, must(t, expectations, err))
+	played, err := s.tryOnAnyClock(r.ctx, scenario, must(t, expectations, err), virtualTime)
 	h := must(t, played, err).History
 
 	_, drawn := t.(*rapid.T)

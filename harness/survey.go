@@ -39,7 +39,7 @@ func (s *search) tryTogether(ctx context.Context) (*trial, error) {
 		return nil, nil
 	}
 	expectations, _ := s.base.expect()
-	return s.tryOnAnyClock(ctx, s.scenario(s.alone.scenario.Events, max(2, s.spec.Instances)), expectations)
+	return s.tryOnAnyClock(ctx, s.scenario(s.alone.scenario.Events, max(2, s.spec.Instances)), expectations, virtualTime)
 }
 
 // surveyTogether takes what tryTogether gave, and settles the tracks.
@@ -50,8 +50,10 @@ func (s *search) surveyTogether(together *trial, err error) error {
 		err = errOutOfTime
 	case !s.sharesWork(together.Seen):
 		together = nil
-	case s.judged(together):
-		return nil
+	default:
+		if err = s.instanceShows(s.alone, together); err == nil && s.judged(together) {
+			return nil
+		}
 	}
 	if err != nil {
 		return err

@@ -15,17 +15,19 @@ type tally struct {
 	fired                map[class]int
 	instances            map[int]bool
 	aborted              int
-	sawOutput            bool
+	written              map[string]bool
 	// overdue: time ran out on a scenario that looked stalled.
 	overdue   bool
 	undecided string
 }
 
-func newTally() *tally { return &tally{fired: map[class]int{}, instances: map[int]bool{}} }
+func newTally() *tally {
+	return &tally{fired: map[class]int{}, instances: map[int]bool{}, written: map[string]bool{}}
+}
 
 func (t *tally) count(played *trial) {
 	t.scenarios++
-	t.sawOutput = t.sawOutput || hasOutput(played.Outcome)
+	t.noteOutputs(played)
 	if played.clock == realTime {
 		t.realClock++
 	}
@@ -38,6 +40,14 @@ func (t *tally) count(played *trial) {
 		aborted += records
 	}
 	t.aborted = max(t.aborted, aborted)
+}
+
+func (t *tally) noteOutputs(played *trial) {
+	for name, records := range played.History.Output {
+		if len(records) > 0 {
+			t.written[name] = true
+		}
+	}
 }
 
 func (t *trial) fired() []faults.Fault {

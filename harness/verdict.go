@@ -119,6 +119,9 @@ func (s *search) shortfall() error {
 		return inconclusive(fmt.Sprintf("The check ended with %s not yet tried. Give it more scenarios, or a larger budget.", reports.Count(s.unattempted(), "essential fault")))
 	case s.overdue:
 		return inconclusive("The budget ended while a scenario was still waiting for output, and late is not lost. Give it a larger budget.")
+	case len(s.unseenOutputs()) > 0:
+		return inconclusive(fmt.Sprintf("Nothing ever reached %s, so there was nothing to lose or duplicate there. Check the name, give it events that lead there, or list it under the topics and not the outputs.",
+			quoted(s.unseenOutputs())))
 	case len(s.fired) == 0 && !s.menu.Empty():
 		return inconclusive("None of the faults asked for fired: the processor takes no step that they apply to.")
 	}

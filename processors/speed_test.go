@@ -1,9 +1,15 @@
 package processors_test
 
 import (
+	"cmp"
+	"context"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/onceover-dev/onceover/harness"
+	"github.com/onceover-dev/onceover/processors/delivery"
+	"github.com/onceover-dev/onceover/processors/uppercase"
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/reports"
 )
@@ -43,5 +49,29 @@ func TestTransactionalSpeedHolds(t *testing.T) {
 	spec.Cases = t.TempDir()
 	if result := harness.Check(t, spec); result.Scenarios < 500 && !testing.Short() {
 		t.Errorf("only %d scenarios were tried", result.Scenarios)
+	}
+}
+
+// Auto-commit, which franz-go has on by default, takes a mutex on a timer. Built
+// without the tag, that must cost neither the verdict nor the virtual clock.
+func TestDefaultAutoCommitStaysOnTheVirtualClock(t *testing.T) {
+	spec := named(t, "uppercase/at-least-once").Spec
+	spec.Cases = t.TempDir()
+	spec.Run = func(ctx context.Context, env harness.Env) error {
+		client, err := kgo.NewClient(append(env.KgoOpts(), kgo.ConsumerGroup("g"), kgo.ConsumeTopics(uppercase.Input))...)
+		if err != nil {
+			return err
+		}
+		for err == nil {
+			var lines []*kgo.Record
+			lines, err = delivery.Poll(ctx, client, 0)
+			for _, line := range lines {
+				err = cmp.Or(err, client.ProduceSync(ctx, &kgo.Record{Topic: uppercase.Output, Key: line.Key, Value: uppercase.Of(line.Value)}).FirstErr())
+			}
+		}
+		return err // closing would commit what was polled
+	}
+	if result := harness.Check(t, spec); result.RealClock > result.Scenarios/5 {
+		t.Errorf("%d of %d scenarios ran on the real clock", result.RealClock, result.Scenarios)
 	}
 }

@@ -13,7 +13,7 @@ var explainers = map[Kind][]func(*evidence) string{
 	Duplicated:     {lateRequest, abortedInputRead, sentTwice, unfencedZombie, offsetsAstray, storedAgain, readAgain},
 	WrongAggregate: {faultFree, lateRequest, abortedInputRead, storedAgain, stateOutsideTransaction, restoredUncommitted, stateNotReloaded, countedAgain},
 	Reordered:      {overtaken},
-	Stalled:        {stoppedAfterError},
+	Stalled:        {stoppedAfterError, stoppedAfterFault},
 	CrashLoop:      {exitsAgain},
 	Unexpected:     {faultFree, lateRequest},
 }
@@ -66,6 +66,16 @@ func stoppedAfterError(e *evidence) string {
 		if step.Error != "" && step.Fault != "" && !e.between(at, len(e.Steps), by(step.Instance, history.Exit, history.Crash)) {
 			return fmt.Sprintf("After %s on a %s, instance #%d stayed alive and got no further. Retry such an error, or exit so that it is restarted.",
 				step.Error, step.Class, step.Instance)
+		}
+	}
+	return ""
+}
+
+func stoppedAfterFault(e *evidence) string {
+	for at := len(e.Steps) - 1; at >= 0; at-- {
+		if step := &e.Steps[at]; step.Fault != "" && step.Instance > 0 {
+			return when(!e.between(at, len(e.Steps), func(s *history.Step) bool { return s.Class == history.Start }),
+				fmt.Sprintf("After the fault, instance #%d stayed alive and never caught up. Give each call that can block a timeout, and exit when it passes.", step.Instance))
 		}
 	}
 	return ""

@@ -85,7 +85,13 @@ def main() -> None:
     brokers = os.environ["KAFKA_BOOTSTRAP_SERVERS"]
     instance = os.environ.get("ONCEOVER_INSTANCE", "0")
     producer = Producer(
-        {"bootstrap.servers": brokers, "transactional.id": f"invoicer-{instance}"}
+        {
+            "bootstrap.servers": brokers,
+            "transactional.id": f"invoicer-{instance}",
+            # Once librdkafka 2.16 has bootstrapped again after an outage,
+            # send_offsets_to_transaction can block for ever.
+            "metadata.recovery.strategy": "none",
+        }
     )
     # Fences this instance's last life, and aborts what that left open.
     retrying(producer.init_transactions)

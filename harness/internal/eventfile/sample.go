@@ -14,12 +14,13 @@ const (
 )
 
 // A sample is thinned by halves, and by whole keys, so that a key's events
-// still begin with its first.
+// still begin with its first. The first event of each shape is kept regardless.
 type sample struct {
 	entries []entry
 	bytes   int
 	mask    uint64
 	full    bool
+	shapes  Shapes
 }
 
 type entry struct {
@@ -34,12 +35,23 @@ func (s *sample) add(event history.Record, line int) {
 		_, _ = hasher.Write(event.Key) // a hash does not fail
 		hash = hasher.Sum64() >> 8
 	}
+	if s.shapes.First(event.Value) && (s.full || s.mask != 0) {
+		// It passes every mask. One from before the first thinning is marked then.
+		s.entries = append(s.entries, entry{event, 0})
+		return
+	}
 	if s.full || hash&s.mask != 0 {
 		return
 	}
 	s.entries, s.bytes = append(s.entries, entry{event, hash}), s.bytes+size(event)
 	if len(s.entries) < keptEvents && s.bytes < keptBytes {
 		return
+	}
+	var shapes Shapes
+	for i := range s.entries {
+		if shapes.First(s.entries[i].event.Value) {
+			s.entries[i].hash = 0
+		}
 	}
 	s.mask = s.mask<<1 | 1
 	thinned := slices.DeleteFunc(slices.Clone(s.entries), func(e entry) bool { return e.hash&s.mask != 0 })

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -95,6 +96,26 @@ func (a *admin) createTopics(topics []Topic) error {
 		}
 	}
 	return nil
+}
+
+// startAt leaves empty topics with their first offset at first.
+func (a *admin) startAt(first int, topics []string) error {
+	if first == 0 {
+		return nil
+	}
+	var filler []history.Record
+	var positions []history.Position
+	for _, topic := range topics {
+		for index := range a.cluster.Leaders(topic) {
+			record := history.Record{Topic: topic, Partition: int32(index), Key: []byte{}, Time: time.Now()}
+			filler = append(filler, slices.Repeat([]history.Record{record}, first)...)
+			positions = append(positions, history.Position{Partition: record.Home(), Committed: int64(first)})
+		}
+	}
+	if err := a.write(filler, nil); err != nil {
+		return err
+	}
+	return a.deleteConsumed(positions, topics)
 }
 
 // committed returns a group's offsets.

@@ -66,6 +66,8 @@ type Config struct {
 	// Complete reports whether nothing that must arrive is missing. It is nil
 	// when the run is itself the reference.
 	Complete func(*history.History) bool
+	// FirstOffset is where the events of each partition begin.
+	FirstOffset int
 	// Observant has each output labelled with the wave that it followed.
 	Observant bool
 	// LastFrom is a wave before which an observant run waits for all output, however slow.
@@ -115,6 +117,9 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 	defer r.admin.close()
 	r.prompt = config.Habits != nil && r.pace.betweenWaves > 2*config.Habits.Lag
 	if err := r.admin.createTopics(config.Topics); err != nil {
+		return nil, err
+	}
+	if err := r.admin.startAt(config.FirstOffset, config.Inputs); err != nil {
 		return nil, err
 	}
 	r.injector = faults.NewInjector(ctx, config.Faults)

@@ -1,0 +1,105 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// The sizes are prime, so that no batch size divides them.
+const (
+	bulkDrawn  = 211
+	bulkListed = 1009
+	bulkLeast  = 23
+	// bulkWork bounds the processor's own work on the real clock.
+	bulkWork = 4 * time.Second
+	// batchSites and rareSites bound the faults, since each scenario is large.
+	batchSites = 6
+	rareSites  = 10
+)
+
+func (s *search) bulkSize() int {
+	size := max(bulkDrawn, min(s.spec.Input.listed(), bulkListed))
+	if s.real() {
+		size = max(bulkLeast, min(size, int(bulkWork/max(s.habits.Lag, time.Millisecond))|1))
+	}
+	return size
+}
+
+// bulkJobs reaches what a few events cannot: full batches, and rare branches
+// such as a dead-letter topic. One large wave is played without faults, and then
+// with faults at its first commits and around its rare writes.
+func (s *search) bulkJobs(ctx context.Context) (calm, faulted iter.Seq[job]) {
+	if s.spec.Input.none {
+		return concat[job](), concat[job]()
+	}
+	size := shape{events: s.bulkSize(), waves: 1, distinct: true, bulk: true}
+	events, err := example(func(t *rapid.T) []Record { return s.spec.drawEvents(t, size) }, s.random.Uint64())
+	if err = cmp.Or(err, checkSizes(events)); err != nil {
+		return slices.Values([]job{failing(err)}), concat[job]()
+	}
+	if s.spec.Input.listed() > size.events+len(events)/10 {
+		s.notice("sampled", "the events are a sample, of %d in the largest scenario. It has one of each shape, and a rare value may be missing", len(events))
+	}
+	played := make(chan *trial, 1)
+	first := job{scenario: s.scenario(events, 1), then: func(t *trial) { played <- t }}
+	first.expect = sync.OnceValues(func() ([]*properties.Expectation, error) { return s.expect(ctx, first.scenario) })
+	return slices.Values([]job{first}), func(yield func(job) bool) {
+		select {
+		case t := <-played:
+			if t == nil || t.failed() {
+				return
+			}
+			for _, fault := range s.bulkSites(t) {
+				if !yield(job{scenario: s.scenario(events, 1, fault), expect: first.expect}) {
+					return
+				}
+			}
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *search) bulkSites(t *trial) []faults.Fault {
+	usual := map[string]bool{}
+	for _, step := range s.alone.History.Steps {
+		for _, record := range step.Records {
+			usual[record.Topic] = true
+		}
+	}
+	traits := s.traits(t, false)
+	var batch, rare []faults.Fault
+	rareWrite := false
+	for _, step := range stepsBeforeHealing(t.History) {
+		plain := slices.DeleteFunc(s.menu.At(&step, traits), func(f faults.Fault) bool { return !f.Plain() })
+		switch commit := step.Is(history.OffsetCommit, history.EndTxn); {
+		case slices.ContainsFunc(step.Records, func(r Record) bool { return !usual[r.Topic] }):
+			rare, rareWrite = append(rare, plain...), true
+		case commit && rareWrite:
+			rare, rareWrite = append(rare, plain...), false
+		case commit && step.N <= 2, step.Is(history.Produce, history.Effect) && step.N == 1:
+			batch = append(batch, plain...)
+		}
+	}
+	slices.SortStableFunc(batch, func(a, b faults.Fault) int { return a.Rank() - b.Rank() })
+	return slices.Concat(rare[:min(len(rare), rareSites)], batch[:min(len(batch), batchSites)])
+}
+
+// unseenOutputs lists the outputs that no scenario has put a record in.
+func (s *search) unseenOutputs() (names []string) {
+	for _, output := range s.spec.Outputs {
+		if !s.written[output.Name] {
+			names = append(names, output.Name)
+		}
+	}
+	return names
+}
