@@ -68,7 +68,7 @@ func TestMenus(t *testing.T) {
 	}{
 		{"", sturdy, onRequest},
 		{"default", sturdy, onRequest},
-		{"", faults.Traits{Scalable: true, Unfenced: true}, "aborted-input zombie " + onRequest},
+		{"", faults.Traits{Scalable: true, Unfenced: true}, "aborted-input zombie open-input " + onRequest},
 		{"default LATE", sturdy, strings.TrimPrefix(onRequest, "late ")},
 		{"All", faults.Traits{Scalable: true, Unfenced: true}, ""},
 		{"all", faults.Traits{}, "zombie scale-out"},

@@ -20,19 +20,21 @@ const (
 	bulkDrawn  = 211
 	bulkListed = 1009
 	bulkLeast  = 23
-	// bulkWork bounds the processor's own work on the real clock.
-	bulkWork = 4 * time.Second
+	// These bound the processor's own work. Even virtual time costs its heartbeats.
+	realBulkWork    = 4 * time.Second
+	virtualBulkWork = 20 * time.Minute
 	// batchSites and rareSites bound the faults, since each scenario is large.
 	batchSites = 6
 	rareSites  = 10
 )
 
 func (s *search) bulkSize() int {
-	size := max(bulkDrawn, min(s.spec.Input.listed(), bulkListed))
+	work := virtualBulkWork
 	if s.real() {
-		size = max(bulkLeast, min(size, int(bulkWork/max(s.habits.Lag, time.Millisecond))|1))
+		work = realBulkWork
 	}
-	return size
+	affordable := max(bulkLeast, int(work/max(s.habits.Lag, time.Millisecond))|1)
+	return min(affordable, max(bulkDrawn, min(s.spec.Input.listed(), bulkListed)))
 }
 
 // bulkJobs reaches what a few events cannot: full batches, and rare branches

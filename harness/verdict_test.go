@@ -74,7 +74,7 @@ func TestAWrongModelFailsWithoutFaults(t *testing.T) {
 
 func TestLateIsNotLost(t *testing.T) {
 	slow := func(env harness.Env, value []byte) ([]*kgo.Record, error) {
-		time.Sleep(10 * time.Minute)
+		time.Sleep(4 * time.Minute)
 		return upper(env, value)
 	}
 	s := spec(properties.AtLeastOnce, transforming(delivery.AtLeastOnce, slow))
