@@ -39,23 +39,31 @@ func lastExit(h *history.History) (reason string, exited bool) {
 
 // diagnoseStart tells a processor that cannot start from one that an event or
 // a fault has put in a crash loop.
-func (e *engine) diagnoseStart(outcome *stage.Outcome) error {
+func (e *engine) diagnoseStart(scenario Scenario, outcome *stage.Outcome) error {
 	h := outcome.History
 	switch garbled := outcome.Seen.Garbled; {
 	case errors.Is(garbled, wire.ErrTLS):
 		return setupError(outcome, "the processor speaks TLS, and the brokers here are plaintext: turn TLS off for the check (security.protocol=PLAINTEXT)")
 	case garbled != nil:
 		return setupError(outcome, "the processor sent something that a broker cannot read: %v", garbled)
-	case h.Ending != history.Looping || len(h.Faults) > 0 || len(h.Find(history.Fetch, history.Produce)) > 0:
+	case h.Ending != history.Looping || scenario.Instances > 1 || len(h.Faults) > 0 || len(h.Find(history.Fetch, history.Produce)) > 0:
 		return nil
 	}
 	reason, _ := lastExit(h)
 	if e.spec.Command != nil {
-		return setupError(outcome, "the command exits before it reads anything (%s)%s", reason, topicsUsed(outcome))
+		return setupError(outcome, "the command exits before it reads anything (%s)%s%s", reason, topicsUsed(outcome), e.crowdAdvice())
 	}
 	return setupError(outcome, "the processor exits before it reads anything (%s)%s. "+
 		"If it can start only once in a process, as with a global metrics registry, make that state per call, or run it as a command",
 		reason, topicsUsed(outcome))
+}
+
+// crowdAdvice is for a command that started well while it was alone.
+func (e *engine) crowdAdvice() string {
+	if e.habits == nil {
+		return ""
+	}
+	return ". It started while it was alone, so its instances may share a port or a file: use {port} and {state}, or run one worker and one instance"
 }
 
 // diagnoseMissing finds a topic that the spec lacks, which a rare event may be the first to need.

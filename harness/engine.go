@@ -119,7 +119,7 @@ func (e *engine) play(ctx context.Context, scenario Scenario, how take) (outcome
 		outcome, err = e.playInBubble(ctx, scenario, how)
 	}
 	if err == nil {
-		err = cmp.Or(e.diagnoseStart(outcome), e.diagnoseMissing(outcome))
+		err = cmp.Or(e.diagnoseStart(scenario, outcome), e.diagnoseMissing(outcome))
 	}
 	return outcome, err
 }
@@ -174,7 +174,8 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 		Inputs: e.spec.Input.Topics(), Outputs: e.spec.outputTopics(),
 		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances,
 		Virtual: !real, Skip: how.clock != virtualTime && !e.spec.NoSkip, StartTimeout: e.spec.StartTimeout,
-		Habits: e.habits, Observant: how.observant, LastFrom: how.lastFrom, FirstOffset: how.firstOffset, Pulse: how.onStep,
+		Habits: e.habits, Observant: how.observant, LastFrom: how.lastFrom, FirstOffset: how.firstOffset,
+		Traced: how.observant && (!real || slices.ContainsFunc(e.spec.Outputs, func(o Output) bool { return o.Ordered })), Pulse: how.onStep,
 	}
 	if config.Pulse == nil {
 		config.Pulse = func(history.Class) {}

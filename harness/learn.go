@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -86,6 +87,9 @@ func (e *engine) learnOnce(ctx context.Context, scenario Scenario) (*trial, []*p
 	}
 	for _, expectation := range expectations {
 		e.wavering[expectation.Output] = expectation.Wavering
+		if expectation.Ordered && expectation.Causes()[properties.NoEvent] {
+			return nil, nil, inconclusive(fmt.Sprintf("The order of %s cannot be judged, because its output is held back and cannot be traced to single events. Give it a model.", expectation.Output))
+		}
 	}
 	return &trial{scenario, e.clock, first, properties.Judge(first.History, expectations)}, expectations, nil
 }

@@ -166,9 +166,6 @@ func (e *engine) expectations(events []Record, ref reference) ([]*properties.Exp
 		if len(expected) > 0 && output.Identity != "" && !output.rule().Identifies(expected[0].Record) {
 			return nil, fmt.Errorf("the identity of %s is %q, which its record %s does not have", output.Name, output.Identity, properties.ShowRecord(expected[0].Record))
 		}
-		if len(expected) > 0 && output.Ordered && expected[0].Event == properties.NoEvent {
-			return nil, inconclusive(fmt.Sprintf("The order of %s cannot be judged, because its output comes too late to tell which event caused it. Give it a model.", output.Name))
-		}
 		if output.OnePerInput {
 			expected = onePerInput(expected, len(events))
 		}

@@ -97,10 +97,12 @@ func TestACheckThatProvedNothingIsInconclusive(t *testing.T) {
 	}
 }
 
-func TestAFixedTransactionalIDIsJudgedAlone(t *testing.T) {
-	result := expect(t, exactly(upper, kgo.TransactionalID("fixed")), reports.Holds, "cannot-scale", `"fixed"`)
-	if !reflect.DeepEqual(result.Instances, []int{1}) || fired(result, "zombie") {
-		t.Errorf("want one instance throughout, got\n%s", result)
+func TestAFixedIDIsJudgedAlone(t *testing.T) {
+	for _, id := range []kgo.Opt{kgo.TransactionalID("fixed"), kgo.InstanceID("fixed")} {
+		result := expect(t, exactly(upper, id), reports.Holds, "cannot-scale", `"fixed"`)
+		if !reflect.DeepEqual(result.Instances, []int{1}) || fired(result, "zombie") {
+			t.Errorf("want one instance throughout, got\n%s", result)
+		}
 	}
 }
 
@@ -236,6 +238,13 @@ func TestAtMostOnceStillOwesTheLastWave(t *testing.T) {
 	}))
 	s.RealClock = true
 	expect(t, s, properties.Lost)
+}
+
+func TestOrderOnTheRealClockWithoutAModel(t *testing.T) {
+	t.Parallel()
+	s := withOutput(onRealClock(soundSpec()), harness.Output{Name: "out", Ordered: true})
+	s.RealClock = true
+	expect(t, s, reports.Holds)
 }
 
 func TestATotalThatDoesNotStartAtZeroHasNoDirection(t *testing.T) {

@@ -119,8 +119,8 @@ func (r *run) awaitWave(committed bool) bool {
 	if !r.awaitWithin(r.pace.betweenWaves, r.attention, handled) {
 		return false
 	}
-	// In an observant run it is the commit that shows a wave to be done with.
-	if (committed || r.Observant && r.Virtual) && (r.Habits == nil || r.Habits.Commits) {
+	// In a traced run it is the commit that shows a wave to be done with.
+	if (committed || r.Traced) && (r.Habits == nil || r.Habits.Commits) {
 		r.awaitWithin(r.pace.betweenWaves, func() time.Duration { return r.pace.commit }, func() bool { return handled() && r.look().CaughtUp() })
 	}
 	return true

@@ -110,6 +110,9 @@ func newPace(config Config) pace {
 	}
 	if habits != nil {
 		p.betweenWaves = min(2*habits.Lag+p.brief, 300*time.Millisecond)
+		if config.Traced {
+			p.betweenWaves = 2*habits.Lag + p.brief
+		}
 		p.reference, p.commit = 2*habits.Lag+time.Second, habits.Hold+time.Second
 		p.attention, p.patience = p.attention+2*habits.Startup, p.patience+2*habits.Hold+2*habits.Startup+events*habits.Lag/2
 		p.overdue = p.attention + habits.Hold

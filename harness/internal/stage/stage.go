@@ -70,6 +70,8 @@ type Config struct {
 	FirstOffset int
 	// Observant has each output labelled with the wave that it followed.
 	Observant bool
+	// Traced has an observant run wait as long as that takes.
+	Traced bool
 	// LastFrom is a wave before which an observant run waits for all output, however slow.
 	LastFrom int
 	// Pulse is called at each step, and with no class while waiting.
