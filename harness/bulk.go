@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -61,14 +62,39 @@ func (s *search) bulkJobs(ctx context.Context) (calm, faulted iter.Seq[job]) {
 			if t == nil || t.failed() {
 				return
 			}
-			for _, fault := range s.bulkSites(t) {
-				if !yield(job{scenario: s.scenario(events, 1, fault), expect: first.expect}) {
-					return
-				}
-			}
+			concat(s.rareJobs(ctx, t, first), s.withFaults(first, s.bulkSites(t)))(yield)
 		case <-ctx.Done():
 		}
 	}
+}
+
+func (s *search) withFaults(calm job, sites []faults.Fault) iter.Seq[job] {
+	var jobs []job
+	for _, fault := range sites {
+		jobs = append(jobs, job{scenario: s.scenario(calm.scenario.Events, 1, fault), expect: calm.expect})
+	}
+	return slices.Values(jobs)
+}
+
+// rareJobs takes an event that reached an output which the sweep's did not, and
+// sweeps it alone. In the large wave its write is not always the same step.
+func (s *search) rareJobs(ctx context.Context, t *trial, bulk job) iter.Seq[job] {
+	expectations, _ := bulk.expect() // the trial was judged by them
+	var sweeps []iter.Seq[job]
+	for _, expectation := range expectations {
+		causes := slices.Sorted(maps.Keys(expectation.Causes()))
+		if len(s.alone.History.Output[expectation.Output]) > 0 || len(causes) == 0 || causes[0] == properties.NoEvent {
+			continue
+		}
+		lone := job{scenario: s.scenario(t.scenario.Events[causes[0]:causes[0]+1], 1)}
+		lone.expect = sync.OnceValues(func() ([]*properties.Expectation, error) { return s.expect(ctx, lone.scenario) })
+		// An event that needs others before it gives nothing here, and the large wave has to do.
+		if played, _ := s.tryJob(ctx, lone, s.real()); played != nil {
+			sites := slices.DeleteFunc(s.newTrack(played, false).sites, func(f faults.Fault) bool { return !f.Plain() || !f.OnDataPath() || f.Step == history.Fetch })
+			sweeps = append(sweeps, s.withFaults(lone, sites[:min(len(sites), rareSites)]))
+		}
+	}
+	return concat(sweeps...)
 }
 
 func (s *search) bulkSites(t *trial) []faults.Fault {

@@ -172,7 +172,7 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 	config := stage.Config{
 		Cluster: cluster, Program: e.program(real), Topics: e.topics,
 		Inputs: e.spec.Input.Topics(), Outputs: e.spec.outputTopics(),
-		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances,
+		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances, Probing: scenario.probing,
 		Virtual: !real, Skip: how.clock != virtualTime && !e.spec.NoSkip, StartTimeout: e.spec.StartTimeout,
 		Habits: e.habits, Observant: how.observant, LastFrom: how.lastFrom, FirstOffset: how.firstOffset,
 		Traced: how.observant && (!real || slices.ContainsFunc(e.spec.Outputs, func(o Output) bool { return o.Ordered })), Pulse: how.onStep,

@@ -107,7 +107,7 @@ func (s *search) plan(done int) sweep {
 	}
 	least := done + len(plan.essential)
 	if len(s.unseenOutputs()) > 0 {
-		least += 1 + rareSites
+		least += 1 + 2*rareSites
 	}
 	switch s.target = s.spec.Scenarios; {
 	case s.target > 0:

@@ -24,6 +24,9 @@ type Scenario struct {
 	Instances int
 	// OldTransactions is as in [Spec].
 	OldTransactions bool
+
+	// probing: it only asks whether instances can run together.
+	probing bool
 }
 
 func (e *engine) scenario(events []Record, instances int, schedule ...faults.Fault) Scenario {

@@ -32,14 +32,20 @@ func (s *search) surveyAlone(ctx context.Context) error {
 
 // tryTogether makes the fault-free run with several instances, if one is called for.
 func (s *search) tryTogether(ctx context.Context) (*trial, error) {
-	if s.spec.Instances == 1 || len(claims(s.alone.Seen, 0, proxy.GroupID)) == 0 {
+	if s.spec.Instances == 1 || len(s.alone.Seen.Claimed(0, proxy.GroupID)) == 0 {
 		if s.spec.Instances > 1 {
 			s.notice("cannot-scale", "the processor joins no consumer group, so one instance was judged")
 		}
 		return nil, nil
 	}
 	expectations, _ := s.base.expect()
-	return s.tryOnAnyClock(ctx, s.scenario(s.alone.scenario.Events, max(2, s.spec.Instances)), expectations, virtualTime)
+	scenario := s.scenario(s.alone.scenario.Events, max(2, s.spec.Instances))
+	scenario.probing = true
+	t, err := s.tryOnAnyClock(ctx, scenario, expectations, virtualTime)
+	if t != nil {
+		t.scenario.probing = false
+	}
+	return t, err
 }
 
 // surveyTogether takes what tryTogether gave, and settles the tracks.

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/onceover-dev/onceover/faults"
@@ -73,28 +72,16 @@ func stepsBeforeHealing(h *history.History) (steps []history.Step) {
 	return steps
 }
 
-func claims(seen proxy.Seen, slot int, kind proxy.ClaimKind) (names []string) {
-	for claim := range maps.Keys(seen.Claims) {
-		if claim.Slot == slot && claim.Kind == kind {
-			names = append(names, claim.Name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
 // sharesWork reports from a run of two instances whether they make one group,
 // and gives a notice if they do not.
 func (e *engine) sharesWork(seen proxy.Seen) bool {
-	for _, kind := range []proxy.ClaimKind{proxy.TransactionalID, proxy.InstanceID} {
-		if first := claims(seen, 0, kind); len(first) > 0 && slices.Equal(first, claims(seen, 1, kind)) {
-			e.notice("cannot-scale", "every instance uses the %s %s, so two would fence each other, and one was judged. Put the instance's index in it to run more",
-				kind, quoted(first))
-			return false
-		}
+	if kind, names := seen.FixedIDs(); len(names) > 0 {
+		e.notice("cannot-scale", "every instance uses the %s %s, so two would fence each other, and one was judged. Put the instance's index in it to run more",
+			kind, quoted(names))
+		return false
 	}
-	groups := claims(seen, 1, proxy.GroupID)
-	shared := slices.ContainsFunc(claims(seen, 0, proxy.GroupID), func(group string) bool { return slices.Contains(groups, group) })
+	groups := seen.Claimed(1, proxy.GroupID)
+	shared := slices.ContainsFunc(seen.Claimed(0, proxy.GroupID), func(group string) bool { return slices.Contains(groups, group) })
 	if !shared {
 		e.notice("cannot-scale", "a second instance does not join the first one's consumer group, so one was judged")
 	}

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"maps"
+	"slices"
 	"time"
 )
 
@@ -76,4 +77,25 @@ func (p *Proxy) Timeout() time.Duration {
 
 func (s *Seen) noteTimeout(millis int32) {
 	s.Timeout = max(s.Timeout, time.Duration(millis)*time.Millisecond)
+}
+
+// Claimed lists the names of a kind that a slot's instances used.
+func (s Seen) Claimed(slot int, kind ClaimKind) (names []string) {
+	for claim := range s.Claims {
+		if claim.Slot == slot && claim.Kind == kind {
+			names = append(names, claim.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// FixedIDs returns the IDs by which the first two slots fence each other, if they do.
+func (s Seen) FixedIDs() (ClaimKind, []string) {
+	for _, kind := range []ClaimKind{TransactionalID, InstanceID} {
+		if first := s.Claimed(0, kind); len(first) > 0 && slices.Equal(first, s.Claimed(1, kind)) {
+			return kind, first
+		}
+	}
+	return "", nil
 }

@@ -28,7 +28,7 @@ func (r *run) awaitWithin(quiet time.Duration, patience func() time.Duration, do
 		if (idle >= quiet || late) && done() {
 			return true
 		}
-		r.abandoned = r.lacksTopic(idle)
+		r.abandoned = r.lacksTopic(idle) || r.Probing && r.fenceEachOther()
 		left := patience() - idle
 		if r.injector.Active() || r.crew.restarting() {
 			left, end = time.Minute, time.Now().Add(r.pace.limit)
@@ -98,6 +98,11 @@ func (r *run) attention() time.Duration {
 		return r.pace.attention
 	}
 	return r.pace.betweenWaves + r.pace.attention + r.proxy.Timeout()
+}
+
+func (r *run) fenceEachOther() bool {
+	_, names := r.proxy.Seen().FixedIDs()
+	return len(names) > 0
 }
 
 // lacksTopic reports a first run that has long been stuck on a topic that does not exist.

@@ -66,6 +66,8 @@ type Config struct {
 	// Complete reports whether nothing that must arrive is missing. It is nil
 	// when the run is itself the reference.
 	Complete func(*history.History) bool
+	// Probing ends the run once two instances are seen to fence each other.
+	Probing bool
 	// FirstOffset is where the events of each partition begin.
 	FirstOffset int
 	// Observant has each output labelled with the wave that it followed.
