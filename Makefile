@@ -10,8 +10,9 @@ build:
 test:
 	go test $(TAGS) -timeout 30m ./...
 
+# The long tables of reference processors run the same engine code as the rest, ten times slower here.
 race:
-	go test $(TAGS) -race -short ./...
+	go test $(TAGS) -race -short -skip 'Mistakes|Twins|Variants|EachGroupProtocol|OwnRunAsReference|FullBatch' ./...
 
 # What a user's plain "go test" gets, and the clock that does not mind mutexes.
 untagged:
