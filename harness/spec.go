@@ -36,7 +36,7 @@ type Spec struct {
 
 	// Topics lists further topics that must exist, and settings for any topic.
 	Topics []Topic
-	// Partitions is the size of each topic. The default is 2.
+	// Partitions is the size of each topic. The default is 2, or 3 for a Command.
 	Partitions int
 	// OldTransactions gives the brokers the transaction protocol from before Kafka 4.
 	OldTransactions bool

@@ -12,7 +12,10 @@ import (
 )
 
 const (
-	defaultPartitions   = 2
+	defaultPartitions = 2
+	// commandPartitions is one for each broker. kafkajs sleeps for seconds on a
+	// broker that leads none of its partitions, and cannot stop meanwhile.
+	commandPartitions   = 3
 	defaultStartTimeout = 30 * time.Second
 	maxPartitions       = 1024
 	maxInstances        = 32
@@ -60,6 +63,9 @@ func (s Spec) completed() (Spec, error) {
 		checkRange("the number of workers", s.Workers, maxWorkers), checkRange("the number of scenarios", s.Scenarios, 1<<30),
 	); err != nil {
 		return s, err
+	}
+	if s.Command != nil {
+		s.Partitions = cmp.Or(s.Partitions, commandPartitions)
 	}
 	s.Name, s.Partitions = cmp.Or(s.Name, "processor"), cmp.Or(s.Partitions, defaultPartitions)
 	s.StartTimeout = cmp.Or(s.StartTimeout, defaultStartTimeout)

@@ -63,7 +63,7 @@ func (s *subject) register(set *pflag.FlagSet) {
 	set.StringVar(&s.format.Encoding, "encoding", "", "how --events is written: lines, kcat or kcat-base64")
 	set.StringVar(&s.format.KeySeparator, "key-separator", "", "what splits a key off each line of --events")
 	set.StringVar(&s.format.KeyField, "key-field", "", "take each event's key from this `field` of its JSON")
-	set.IntVar(&s.Partitions, "partitions", 0, "the size of each topic (default 2)")
+	set.IntVar(&s.Partitions, "partitions", 0, "the size of each topic (default 3)")
 	set.StringVar(&s.FixedAddress, "fixed-address", "", "a broker `address` that is written into the program, such as localhost:9092")
 	set.DurationVar((*time.Duration)(&s.StartTimeout), "start-timeout", 0, "how long the command may take to begin fetching (default 30s)")
 	set.StringSliceVar(&s.Ignore, "ignore", nil, "JSON `fields` of the output that vary between runs, or @key")

@@ -37,7 +37,7 @@ outputs:
   #  table: true                # judge the last value of each key
 
 ## Further topics that must exist, and settings for any topic.
-#partitions: 2                  # of every topic
+#partitions: 3                  # of every topic
 #topics:
 #  - name: customers
 #    partitions: 1
