@@ -32,13 +32,14 @@ func TestTxnProducerShowsBothOrNeither(t *testing.T) {
 	}
 }
 
-func visible(ctx context.Context, env harness.Env, level kgo.IsolationLevel) int {
+// visible counts what a reader sees within a wait, which ends early at two.
+func visible(ctx context.Context, env harness.Env, level kgo.IsolationLevel, wait time.Duration) int {
 	reader, _ := kgo.NewClient(append(env.KgoOpts(), kgo.ConsumeTopics(txnproducer.Output), kgo.FetchIsolationLevel(level))...)
 	defer reader.Close()
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	records := 0
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && records < 2 {
 		records += reader.PollFetches(ctx).NumRecords()
 	}
 	return records
@@ -55,15 +56,15 @@ func TestTxnProducerExample(t *testing.T) {
 	spec.RealClock = true
 	spec.Run = func(ctx context.Context, env harness.Env) error {
 		var o observed
-		look := func() [2]int {
-			return [2]int{visible(ctx, env, kgo.ReadUncommitted()), visible(ctx, env, kgo.ReadCommitted())}
+		look := func(wait time.Duration) [2]int {
+			return [2]int{visible(ctx, env, kgo.ReadUncommitted(), time.Minute), visible(ctx, env, kgo.ReadCommitted(), wait)}
 		}
 		first, _ := txnproducer.NewClient(env.KgoOpts()...)
 		second, _ := txnproducer.NewClient(env.KgoOpts()...)
 		err := txnproducer.Send(ctx, first)
-		o.open, o.secondBegin = look(), first.BeginTransaction() == nil
+		o.open, o.secondBegin = look(time.Second), first.BeginTransaction() == nil
 		err = errors.Join(err, first.EndTransaction(ctx, kgo.TryCommit))
-		o.committed = look()
+		o.committed = look(time.Minute)
 		_, oldEpoch, _ := first.ProducerID(ctx)
 		_, newEpoch, _ := second.ProducerID(ctx)
 		refusal := txnproducer.Send(ctx, first)

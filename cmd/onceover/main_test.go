@@ -72,17 +72,26 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
+// freeAddress is below the ports that the system hands out, so it stays free.
+func freeAddress(t *testing.T) string {
+	for port := 31000 + os.Getpid()%1000; port < 32700; port++ {
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
+			defer listener.Close()
+			return listener.Addr().String()
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
+}
+
 func TestScripts(t *testing.T) {
+	free := freeAddress(t)
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata/script",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 		Setup: func(env *testscript.Env) error {
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			if err != nil {
-				return err
-			}
-			env.Setenv("FREE", listener.Addr().String())
-			return listener.Close()
+			env.Setenv("FREE", free)
+			return nil
 		},
 	})
 }
