@@ -45,12 +45,12 @@ func isStop(err error) bool {
 
 func (e *engine) noticeStop(stopped clockStopped, outcome string) {
 	advice := "To get the speed back, run: CGO_ENABLED=0 go test -tags faketime -timeout 0"
-	if stopped.Cause != bubble.Mutex {
+	if stopped.Cause == bubble.Socket || stopped.Cause == bubble.Channel {
 		advice = "Let it wait only on env, and on what it makes inside Run, to get the speed back."
 	} else if strings.HasPrefix(stopped.Where, "kgo.") {
 		advice = "Build with -tags synctests to play them all in full, at full speed."
 	}
-	e.notice("clock-stopped", "%v. That stops the virtual clock, so %s. %s", stopped, outcome, advice)
+	e.notice("clock-stopped", "%v. The virtual clock cannot go on with that, so %s. %s", stopped, outcome, advice)
 }
 
 func formOf(fault faults.Fault) faults.Fault {

@@ -36,6 +36,9 @@ func (env Env) Dial(_ context.Context, _, address string) (net.Conn, error) {
 	if broker < 0 {
 		return nil, fmt.Errorf("onceover: %s is not a broker of this scenario: connect to env.Brokers", address)
 	}
+	if err := env.instance.program.admitCaller(); err != nil {
+		return nil, err
+	}
 	life := env.instance.life
 	return life.Link.Connect(int32(broker), life.Brokers[broker])
 }

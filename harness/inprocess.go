@@ -1,15 +1,18 @@
 package harness
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/onceover-dev/onceover/harness/internal/bubble"
 	"github.com/onceover-dev/onceover/harness/internal/stage"
 )
 
@@ -23,6 +26,8 @@ type inProcess struct {
 	// would spin on a closed client, so its clients are left open.
 	heeds   bool
 	virtual bool
+	// wary: this is the first run in a bubble, so the client is not yet known to be safe in one.
+	wary bool
 	// turn guards effects and stores. A store may sleep, and a goroutine that
 	// waits for a mutex meanwhile would stop a virtual clock.
 	turn    chan struct{}
@@ -34,7 +39,7 @@ type inProcess struct {
 
 func newInProcess(spec *Spec, habits *stage.Habits, virtual bool) *inProcess {
 	p := &inProcess{
-		spec: spec, heeds: habits != nil && habits.Stops, virtual: virtual,
+		spec: spec, heeds: habits != nil && habits.Stops, virtual: virtual, wary: habits == nil && virtual && !bubble.WholeProcess,
 		turn: make(chan struct{}, 1), effects: map[string][]Record{}, stores: map[string]Store{},
 	}
 	for _, output := range spec.Outputs {
@@ -50,6 +55,18 @@ func newInProcess(spec *Spec, habits *stage.Habits, virtual bool) *inProcess {
 func (p *inProcess) lock() (unlock func()) {
 	p.turn <- struct{}{}
 	return func() { <-p.turn }
+}
+
+// admitCaller turns sarama away from a bubble before it has connected. Its
+// SyncProducer keeps channels in a global pool, and the runtime ends the
+// process when one of them turns up in another scenario.
+func (p *inProcess) admitCaller() error {
+	if p == nil || !p.wary || !bytes.Contains(debug.Stack(), []byte("/sarama.")) {
+		return nil
+	}
+	defer p.lock()()
+	p.misuse = clockStopped{&bubble.Stop{Cause: bubble.Pool, Where: "sarama"}}
+	return p.misuse
 }
 
 func (p *inProcess) addEffect(record Record) error {
@@ -72,9 +89,7 @@ func (p *inProcess) useStore(name string, use func(Store) error) error {
 }
 
 func (p *inProcess) Outputs() (outputs map[string][]Record, err error) {
-	if len(p.effects)+len(p.stores) > 0 {
-		outputs = map[string][]Record{}
-	}
+	outputs = map[string][]Record{}
 	defer p.lock()()
 	defer blame("reading a store", &err)
 	for name, records := range p.effects {

@@ -2,6 +2,7 @@ package sarama_test
 
 import (
 	"context"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -23,6 +24,21 @@ func spec(guarantee properties.Guarantee) harness.Spec {
 func TestIsAtLeastOnce(t *testing.T) {
 	t.Parallel()
 	harness.Check(t, spec(properties.AtLeastOnce))
+}
+
+// A second bubble would meet the channels that the first left in sarama's pool.
+func TestSeveralScenariosShareAProcess(t *testing.T) {
+	t.Parallel()
+	rig := harness.NewRig(t, spec(properties.AtLeastOnce))
+	var runs sync.WaitGroup
+	for range 3 {
+		runs.Go(func() {
+			if h := rig.Run(t, harness.Scenario{Events: []harness.Record{{Value: []byte("a")}}}); len(h.Output["loud-lines"]) != 1 {
+				t.Errorf("got %v", h.Output)
+			}
+		})
+	}
+	runs.Wait()
 }
 
 func TestIsNotExactlyOnce(t *testing.T) {

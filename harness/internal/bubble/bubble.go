@@ -40,6 +40,7 @@ const (
 	Mutex   Cause = "waits for a mutex that is held across a request or a timer"
 	Socket  Cause = "waits on a real socket or a system call"
 	Channel Cause = "waits on a channel that was made outside it"
+	Pool    Cause = "shares channels between scenarios through a global pool"
 	Spin    Cause = "keeps a core busy without ever waiting"
 )
 
