@@ -54,7 +54,7 @@ func conduct(ctx context.Context, spec Spec, short bool, find func(context.Conte
 		err = inconclusive("The check was interrupted.")
 	}
 
-	result := reports.Result{Name: e.spec.Name, Guarantee: e.spec.Guarantee, Verdict: reports.Holds, Seed: spec.Seed, Expected: e.expectedFrom()}
+	result := reports.Result{Name: e.spec.Name, Guarantee: e.spec.Guarantee, Verdict: reports.Holds, Seed: spec.Seed, Cluster: "embedded", Expected: e.expectedFrom()}
 	if reason, ok := errors.AsType[inconclusive](err); ok {
 		result.Verdict, result.Reason = reports.Inconclusive, string(reason)
 	} else if err != nil {

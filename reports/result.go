@@ -38,6 +38,11 @@ type Result struct {
 	// Tried lists where faults fired, and NotTried the kinds that never did.
 	Tried    []Tried  `json:"tried"`
 	NotTried []string `json:"not_tried"`
+	// Untried lists where a fault could have fired and never did.
+	Untried []Tried `json:"untried,omitempty"`
+	// Cluster names the brokers that it ran on.
+	Cluster string `json:"cluster"`
+	Soak    *Soak  `json:"soak,omitempty"`
 	// Aborted is the most that a read_uncommitted reader would have seen in
 	// excess in one scenario.
 	Aborted    int                 `json:"read_uncommitted_excess"`
@@ -76,6 +81,9 @@ type Violation struct {
 	// Case is the path of the saved case, and Replay the command that runs it.
 	Case   string `json:"case"`
 	Replay string `json:"replay,omitempty"`
+	// Seen counts the scenarios of a chaos run that showed it.
+	Seen  int   `json:"seen,omitempty"`
+	Trend Trend `json:"trend,omitempty"`
 }
 
 // WriteJSON prints the result as one object. Lists are never null.
