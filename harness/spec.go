@@ -34,6 +34,8 @@ type Spec struct {
 	Outputs   []Output
 	Guarantee properties.Guarantee
 
+	// Cluster runs it on real Kafka, and on the real clock. The default is embedded brokers.
+	Cluster Cluster
 	// Topics lists further topics that must exist, and settings for any topic.
 	Topics []Topic
 	// Partitions is the size of each topic. The default is 2, or 3 for a Command.
