@@ -1,6 +1,8 @@
 package proxy
 
 import (
+	"errors"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -29,7 +31,9 @@ type Exchange struct {
 	Request  *wire.Request
 	Response *wire.Response
 
-	conn     *connection
+	conn *connection
+	// hungUp stands in for conn in an exchange with a dependency.
+	hungUp   func() bool
 	index    int
 	dropped  bool
 	answered bool
@@ -68,7 +72,9 @@ func (x *Exchange) intercept(phase Phase) {
 func (x *Exchange) Drop() { x.dropped = true }
 
 // Abandoned reports whether the client has hung up on the request.
-func (x *Exchange) Abandoned() bool { return x.conn != nil && x.conn.client.HungUp() }
+func (x *Exchange) Abandoned() bool {
+	return x.conn != nil && x.conn.client.HungUp() || x.hungUp != nil && x.hungUp()
+}
 
 // HangUp closes the client's connection, and lets the request go on without it.
 func (x *Exchange) HangUp() {
@@ -98,7 +104,7 @@ func (x *Exchange) Forward(request kmsg.Request) (kmsg.Response, error) {
 	return response.Msg(), err
 }
 
-// Fail makes a side effect return err.
+// Fail makes a side effect return err, and cuts the connection of an exchange with a dependency.
 func (x *Exchange) Fail(err error) { x.failure = err }
 
 func errorName(code int16) string {
@@ -108,35 +114,56 @@ func errorName(code int16) string {
 	return kerr.TypedErrorForCode(code).Message
 }
 
+var errAbandoned = errors.New("the client hung up")
+
+// newEffect begins a step that is not Kafka's.
+func (l *Link) newEffect(step history.Step, hungUp func() bool) *Exchange {
+	x := &Exchange{Link: l, hungUp: hungUp}
+	step.Instance, step.Class = l.Instance, history.Effect
+	l.proxy.mu.Lock()
+	defer l.proxy.mu.Unlock()
+	x.begin(step)
+	return x
+}
+
+// pass lets faults act on a phase of an effect, and returns what stops it there.
+func (x *Exchange) pass(phase Phase) error {
+	x.intercept(phase)
+	if alive, waited := x.Link.await(); !alive {
+		x.failure = ErrCrashed
+	} else if x.dropped || waited && x.Abandoned() {
+		x.failure = errAbandoned
+	}
+	return x.failure
+}
+
 // Effect runs apply as a step, unless the instance has crashed or a fault fails it.
 func (l *Link) Effect(record history.Record, apply func() error) error {
+	return l.perform(history.Step{Records: []history.Record{record}}, nil, func() error {
+		err := apply()
+		if err == nil {
+			l.proxy.Touch()
+		}
+		return err
+	})
+}
+
+func (l *Link) perform(step history.Step, hungUp func() bool, apply func() error) error {
 	if alive, _ := l.await(); !alive {
 		return ErrCrashed
 	}
-	x := &Exchange{Link: l}
-	l.proxy.mu.Lock()
-	x.begin(history.Step{Instance: l.Instance, Class: history.Effect, Records: []history.Record{record}})
-	l.proxy.mu.Unlock()
-
-	fail := func(fate history.Fate) error {
-		if alive, _ := l.await(); !alive {
-			x.failure = ErrCrashed
-		}
-		if x.failure != nil {
-			x.Amend(func(step *history.Step) { step.Fate, step.Error = fate, x.failure.Error() })
-		}
-		return x.failure
+	x := l.newEffect(step, hungUp)
+	fate, err := history.Undelivered, x.pass(Before)
+	if err == nil {
+		fate, err = history.Answered, apply()
 	}
-	x.intercept(Before)
-	if err := fail(history.Undelivered); err != nil {
-		return err
+	if err == nil {
+		fate, err = history.Misreported, x.pass(During)
 	}
-	if x.failure = apply(); x.failure != nil {
-		return fail(history.Answered)
+	if err != nil {
+		x.Amend(func(step *history.Step) { step.Fate, step.Error = fate, err.Error() })
 	}
-	l.proxy.Touch()
-	x.intercept(During)
-	return fail(history.Misreported)
+	return err
 }
 
 // Moment records a step of the harness's own, at which a fault would strike

@@ -26,7 +26,7 @@ const (
 	ListOffsets     Class = "list-offsets"
 	FindCoordinator Class = "find-coordinator"
 	Metadata        Class = "metadata"
-	Effect          Class = "effect" // a side effect, or a write to a store
+	Effect          Class = "effect" // a side effect, a write to a store, an exchange with a dependency or an HTTP call
 	Wave            Class = "wave"   // a wave of events arrives
 	Idle            Class = "idle"   // the processor has gone quiet after a wave
 )
@@ -87,6 +87,15 @@ type Step struct {
 	NoAcks        bool // a write with acks=0
 	Abort         bool // an end-txn that aborts
 	Anonymous     bool // a commit that names no group member
+
+	// Dependency names the server or the HTTP output that an effect went to.
+	Dependency string
+	// Gist is an exchange's SQL verb, if it shows one, or a call's method and path.
+	// An exchange's bytes are never kept, since they may hold credentials.
+	Gist string
+	// ReplyBytes is the size of the first part of an exchange's reply.
+	ReplyBytes int
+	HTTP       bool
 }
 
 // Is reports whether the step is of one of the classes.
