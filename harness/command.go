@@ -29,6 +29,11 @@ const (
 //	ONCEOVER_INSTANCE        {instance}   its index, the same across restarts
 //	ONCEOVER_STATE_DIR       {state}      a folder whose content outlasts a restart
 //	ONCEOVER_PORT            {port}       a free port
+//	SCHEMA_REGISTRY_URL      {registry}   the schema registry, if the spec has one
+//	                         {NAME}       its own address for a dependency or an HTTP output
+//	                         {worker}     the number of its scenario's database
+//
+// Addresses are HOST:PORT, and {NAME.host} and {NAME.port} give their parts.
 type Command struct {
 	// Args is the program and its arguments. No shell reads them.
 	Args []string
@@ -41,8 +46,8 @@ type Command struct {
 }
 
 func (c *Command) check(spec Spec) error {
-	if slices.ContainsFunc(spec.Outputs, func(o Output) bool { return !o.isTopic() }) {
-		return errors.New("a command's outputs must be topics: effects and stores need a Run function")
+	if slices.ContainsFunc(spec.Outputs, func(o Output) bool { return o.Effect || o.Store != nil }) {
+		return errors.New("a command's outputs must be topics, databases or HTTP calls: effects and stores need a Run function")
 	}
 	if c.FixedAddress != "" && spec.Instances > 1 {
 		return fmt.Errorf("only one instance can have the fixed address %s: leave out the number of instances", c.FixedAddress)

@@ -18,12 +18,19 @@ type Env struct {
 	// Index tells apart instances that run at once, and stays the same across
 	// restarts. Put it in a transactional ID or a static member ID.
 	Index int
+	// Worker is the number of this scenario's database: see [Dependency.PerWorker].
+	Worker int
+	// Registry is the URL of the schema registry, if the spec has one.
+	Registry string
 
 	instance *goroutine
 }
 
 func newEnv(g *goroutine) Env {
-	env := Env{Index: g.life.Link.Slot, instance: g}
+	env := Env{Index: g.life.Link.Slot, Worker: g.life.Worker, instance: g}
+	if g.life.Registry != "" {
+		env.Registry = "http://" + g.life.Registry
+	}
 	for _, broker := range g.life.Brokers {
 		env.Brokers = append(env.Brokers, broker.String())
 	}
@@ -46,6 +53,19 @@ func (env Env) Dial(_ context.Context, _, address string) (net.Conn, error) {
 // KgoOpts points a franz-go client at the brokers.
 func (env Env) KgoOpts() []kgo.Opt {
 	return []kgo.Opt{kgo.SeedBrokers(env.Brokers...), kgo.Dialer(env.Dial), kgo.WithContext(env.instance.clients), kgo.WithHooks(env.instance)}
+}
+
+// Address is the HOST:PORT at which this instance reaches the dependency, or the
+// HTTP output, of that name.
+func (env Env) Address(name string) string {
+	address, declared := env.instance.life.Addresses[name]
+	if !declared {
+		// An empty address would send many a client to its default server.
+		defer env.instance.program.lock()()
+		env.instance.program.misuse = fmt.Errorf("the processor asked for the address of %q: add a Dependency or an HTTP output of that name to the spec", name)
+		panic(env.instance.program.misuse)
+	}
+	return address
 }
 
 // Effect reports a side effect, such as a mail sent, to the output of that

@@ -20,6 +20,8 @@ type Format struct {
 	Encoding string
 	// KeySeparator splits each line into a key and a value, at its first occurrence.
 	KeySeparator string
+	// Avro has each line checked against these schemas, and sent in Avro.
+	Avro Avro
 }
 
 // File is like the function [File], for this format.
@@ -28,7 +30,7 @@ func (f Format) File(topic, path string) Input {
 	if err != nil {
 		return Input{err: fmt.Errorf("the events for %s: %w", topic, err)}
 	}
-	return List(topic, events...)
+	return f.Avro.declare(List(topic, events...))
 }
 
 // Read returns all the records of a file, as for [Topic.Preload]. It refuses
@@ -51,6 +53,10 @@ func (f Format) read(path string, collect func(string, eventfile.Parser) ([]Reco
 	}
 	if f.KeySeparator != "" && f.Encoding != "" && f.Encoding != "lines" {
 		return nil, fmt.Errorf("the encoding %s has keys of its own: leave out the key separator", f.Encoding)
+	}
+	parse, err := f.Avro.fitting(parse)
+	if err != nil {
+		return nil, err
 	}
 	events, err := collect(path, parse.Limited(maxRecordBytes))
 	switch {

@@ -14,8 +14,10 @@ import (
 // An Input is where a processor's events come from.
 type Input struct {
 	sources []source
-	none    bool
-	err     error
+	// avro holds the topics that have schemas.
+	avro []Topic
+	none bool
+	err  error
 }
 
 // A source is one topic's events: a generator, or the records of a file.
@@ -79,6 +81,7 @@ func List(topic string, events ...Record) Input {
 func Merge(inputs ...Input) (merged Input) {
 	for _, input := range inputs {
 		merged.sources, merged.err = append(merged.sources, input.sources...), cmp.Or(merged.err, input.err)
+		merged.avro = append(merged.avro, input.avro...)
 	}
 	return merged
 }

@@ -150,7 +150,7 @@ func (e *engine) attribute(events []Record, first *stage.Outcome, second observa
 // flushedOnStop reports output that only shutting down brought out, which may be any wave's.
 func flushedOnStop(h *history.History) bool {
 	stop := slices.IndexFunc(h.Steps, func(step history.Step) bool { return step.Class == history.Stop })
-	return stop >= 0 && slices.ContainsFunc(h.Steps[stop:], func(step history.Step) bool { return len(step.Records) > 0 })
+	return stop >= 0 && slices.ContainsFunc(h.Steps[stop:], func(step history.Step) bool { return len(step.Records) > 0 || step.ReplyBytes > 0 })
 }
 
 func (e *engine) expectations(events []Record, ref reference) ([]*properties.Expectation, error) {

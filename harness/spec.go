@@ -8,6 +8,7 @@ package harness
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/onceover-dev/onceover/properties"
@@ -33,6 +34,10 @@ type Spec struct {
 	Output    string
 	Outputs   []Output
 	Guarantee properties.Guarantee
+	// Dependencies lists the servers that it talks to, such as its database.
+	Dependencies []Dependency
+	// Registry serves a schema registry, even though no topic has an [Avro] schema.
+	Registry bool
 
 	// Cluster runs it on real Kafka, and on the real clock. The default is embedded brokers.
 	Cluster Cluster
@@ -71,15 +76,19 @@ type Spec struct {
 	// Origin is saved with a case, for whatever program replays it.
 	Origin json.RawMessage
 	// Setting, if set, words an output's setting for messages: "ignore",
-	// "identity", "table" or "one-per-input".
+	// "identity", "table", "key" or "one-per-input".
 	Setting func(name string, values ...string) string
 	// Progress, if set, is told how many scenarios are done, of about how many.
 	Progress func(done, total int)
+
+	// outside is nil for a processor that needs only Kafka.
+	outside *outside
 }
 
 // An Output is one place where the processor's results go.
 type Output struct {
-	// Name is the topic, or the name given to [Env.Effect] or [Env.Write].
+	// Name is the topic, a label for rows, or the name given to [Env.Effect],
+	// [Env.Write] or [Env.Address].
 	Name string
 	// Guarantee overrides the spec's.
 	Guarantee properties.Guarantee
@@ -89,6 +98,9 @@ type Output struct {
 	// Store makes a fresh store for one scenario, which the processor changes
 	// through [Env.Write] and which is read back at the end.
 	Store func() Store
+	// Database makes it rows of a dependency, and HTTP the calls to an API.
+	Database *Database
+	HTTP     *HTTP
 
 	// Model gives the keys and values that one event should cause. Without
 	// Model or Fold, the processor's own fault-free run is the reference.
@@ -123,14 +135,21 @@ type Topic struct {
 	Compact    bool
 	// Preload is written first, each record to the partition of its key.
 	Preload []Record
+	// Avro has its events and its preload written in Avro.
+	Avro Avro
 }
 
-func (o Output) isTopic() bool  { return !o.Effect && o.Store == nil }
+// places counts the settings that make it something other than a topic.
+func (o Output) places() int {
+	return len(slices.DeleteFunc([]bool{o.Effect, o.Store != nil, o.Database != nil, o.HTTP != nil}, func(set bool) bool { return !set }))
+}
+
+func (o Output) isTopic() bool  { return o.places() == 0 }
 func (o Output) modelled() bool { return o.Model != nil || o.Fold != nil }
 
 func (o Output) rule() properties.Rule {
 	return properties.Rule{
-		Output: o.Name, Guarantee: o.Guarantee, Table: o.Table || o.Fold != nil,
+		Output: o.Name, Guarantee: o.Guarantee, Table: o.Table || o.Fold != nil || o.Database != nil && len(o.Database.Key) > 0,
 		Ordered: o.Ordered, Together: o.Together, Ignore: o.Ignore, Identity: o.Identity,
 	}
 }

@@ -87,7 +87,8 @@ func (s Spec) completed() (Spec, error) {
 			s.Instances, s.Workers = 1, 1
 		}
 	}
-	return s, s.checkTopics()
+	err = cmp.Or(s.checkTopics(), s.completeOutside())
+	return s, err
 }
 
 func (s Spec) completeOutput(i int) (err error) {
@@ -105,8 +106,8 @@ func (s Spec) completeOutput(i int) (err error) {
 		return fmt.Errorf("%q is both an input and an output: name the topic that the processor writes", o.Name)
 	case o.Model != nil && o.Fold != nil:
 		return fmt.Errorf("output %q has both a Model and a Fold: keep one", o.Name)
-	case o.Effect && o.Store != nil:
-		return fmt.Errorf("output %q is both an Effect and a Store: keep one", o.Name)
+	case o.places() > 1:
+		return fmt.Errorf("output %q is more than one of an Effect, a Store, a Database and HTTP: keep one", o.Name)
 	case o.modelled() && s.Input.none:
 		return fmt.Errorf("output %q has a model, and a producer alone has no events for it: leave it out", o.Name)
 	case table && (o.Ordered || o.Together || o.OnePerInput || o.Identity != ""):

@@ -70,6 +70,8 @@ func (e *engine) setting(name string, values ...string) string {
 		return fmt.Sprintf("Output{Ignore: []string{%s}}", quoted(values))
 	case "identity":
 		return fmt.Sprintf("Output{Identity: %s}", quoted(values))
+	case "key":
+		return fmt.Sprintf("Database{Key: []string{%s}}", quoted(values))
 	case "table":
 		return "Output{Table: true}"
 	}

@@ -35,6 +35,11 @@ type subject struct {
 	Table        bool     `json:"table,omitempty"`
 	Ordered      bool     `json:"ordered,omitempty"`
 	OnePerInput  bool     `json:"one_per_input,omitempty"`
+	// Dependencies each read NAME=HOST:PORT.
+	Dependencies   []string `json:"dependencies,omitempty"`
+	HTTP           []string `json:"http,omitempty"`
+	IdempotencyKey string   `json:"idempotency_key,omitempty"`
+	Avro           []string `json:"avro,omitempty"`
 
 	// A case has its events in it.
 	events, schemas []string
@@ -52,7 +57,7 @@ func (d *duration) UnmarshalText(text []byte) error {
 }
 
 // commandFlags are those that mean nothing for a reference processor.
-var commandFlags = []string{"config", "in", "out", "partitions", "fixed-address", "start-timeout", "ignore", "identity", "table", "one-per-input"}
+var commandFlags = []string{"config", "in", "out", "partitions", "fixed-address", "start-timeout", "ignore", "identity", "table", "one-per-input", "dependency", "http", "idempotency-key", "avro"}
 
 func (s *subject) register(set *pflag.FlagSet) {
 	set.StringVarP(&s.Config, "config", "c", "", "a config `file` (default "+config.DefaultPath+")")
@@ -71,6 +76,10 @@ func (s *subject) register(set *pflag.FlagSet) {
 	set.BoolVar(&s.Table, "table", false, "judge the last value of each key")
 	set.BoolVar(&s.Ordered, "ordered", false, "the outputs of one key must keep the order of its events")
 	set.BoolVar(&s.OnePerInput, "one-per-input", false, "each event must give exactly one output")
+	set.StringArrayVar(&s.Dependencies, "dependency", nil, "a server that the command reaches at {NAME}, as `NAME=HOST:PORT`")
+	set.StringSliceVar(&s.HTTP, "http", nil, "judge the calls to an API, whose stub the command finds at {`NAME`}")
+	set.StringVar(&s.IdempotencyKey, "idempotency-key", "", "count calls with the same value of this `header` once")
+	set.StringArrayVar(&s.Avro, "avro", nil, "an .avsc `file` to send events in, or to draw them from; give one for each input")
 }
 
 // inputs gives each topic its file of events, or its schema.
@@ -95,7 +104,7 @@ func (s *subject) inputs(topics []string) (inputs []config.Input, _ error) {
 
 // file is the config, if there is one, with the flags laid over it.
 func (s *subject) file() (file config.File, err error) {
-	if s.Config == "" && len(s.In)+len(s.Out)+len(s.Command) == 0 {
+	if s.Config == "" && len(s.In)+len(s.Out)+len(s.HTTP)+len(s.Command) == 0 {
 		if s.Config = config.DefaultPath; isMissing(s.Config) {
 			return file, errors.New("there is nothing to check: name a processor from \"onceover list\", give --in, --out and -- COMMAND, or write a config with \"onceover init\"")
 		}
@@ -118,14 +127,17 @@ func (s *subject) file() (file config.File, err error) {
 		}
 	}
 	if len(topics) > 0 {
-		file.Inputs, err = s.inputs(topics)
+		if file.Inputs, err = s.replaceInputs(file.Inputs, topics); err != nil {
+			return file, err
+		}
 	}
-	if len(s.Out) > 0 {
+	if len(s.Out)+len(s.HTTP) > 0 {
 		file.Outputs = nil
 	}
 	for _, topic := range s.Out {
 		file.Outputs = append(file.Outputs, config.Output{Topic: topic})
 	}
+	err = s.overlayServers(&file)
 	for i := range file.Outputs {
 		o := &file.Outputs[i]
 		o.Ignore, o.Identity = slices.Concat(o.Ignore, s.Ignore), cmp.Or(s.Identity, o.Identity)
@@ -134,6 +146,51 @@ func (s *subject) file() (file config.File, err error) {
 	file.Partitions, file.FixedAddress = cmp.Or(s.Partitions, file.Partitions), cmp.Or(s.FixedAddress, file.FixedAddress)
 	file.StartTimeout = cmp.Or(time.Duration(s.StartTimeout), file.StartTimeout)
 	return file, cmp.Or(err, checkCluster(file.Cluster))
+}
+
+// replaceInputs keeps a topic's Avro schemas, since other events do not change how it is written.
+func (s *subject) replaceInputs(configured []config.Input, topics []string) ([]config.Input, error) {
+	inputs, err := s.inputs(topics)
+	for _, old := range configured {
+		if i := slices.Index(topics, old.Topic); i >= 0 && err == nil {
+			inputs[i].Avro, inputs[i].KeyAvro = old.Avro, old.KeyAvro
+		}
+	}
+	return inputs, err
+}
+
+// overlayServers applies the flags for dependencies, HTTP outputs and Avro.
+func (s *subject) overlayServers(file *config.File) error {
+	for _, declared := range s.Dependencies {
+		name, address, named := strings.Cut(declared, "=")
+		if !named {
+			return errors.New("write --dependency as NAME=HOST:PORT, as in db=127.0.0.1:5432")
+		}
+		if i := slices.IndexFunc(file.Dependencies, func(d config.Dependency) bool { return d.Name == name }); i >= 0 {
+			file.Dependencies[i].Address = address
+		} else {
+			file.Dependencies = append(file.Dependencies, config.Dependency{Name: name, Address: address})
+		}
+	}
+	for _, name := range s.HTTP {
+		file.Outputs = append(file.Outputs, config.Output{HTTP: name})
+	}
+	called := false
+	for i := range file.Outputs {
+		if o := &file.Outputs[i]; o.HTTP != "" {
+			o.IdempotencyKey, called = cmp.Or(s.IdempotencyKey, o.IdempotencyKey), true
+		}
+	}
+	switch {
+	case s.IdempotencyKey != "" && !called:
+		return errors.New("--idempotency-key is for an HTTP output: name one with --http")
+	case len(s.Avro) > 0 && len(s.Avro) != len(file.Inputs):
+		return fmt.Errorf("there are %d input topics and %d of --avro: give one for each, in their order", len(file.Inputs), len(s.Avro))
+	}
+	for i, path := range s.Avro {
+		file.Inputs[i].Avro = path
+	}
+	return nil
 }
 
 func isMissing(path string) bool {
@@ -175,6 +232,10 @@ func nameOf(spec harness.Spec) string {
 func (s subject) origin(command *harness.Command) (_ json.RawMessage, err error) {
 	if s.Config != "" {
 		s.Config, err = filepath.Abs(s.Config)
+	}
+	s.Avro = slices.Clone(s.Avro)
+	for i := 0; i < len(s.Avro) && err == nil; i++ {
+		s.Avro[i], err = filepath.Abs(s.Avro[i])
 	}
 	if len(s.Command) > 0 && err == nil {
 		s.Dir, err = os.Getwd()

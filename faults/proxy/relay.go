@@ -88,10 +88,8 @@ func (r *relay) cut() {
 }
 
 func (r *relay) cutSince() (_ time.Time, cut bool) {
-	select {
-	case <-r.link.gone:
+	if !r.link.Alive() {
 		r.cut()
-	default:
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -178,4 +176,32 @@ func (r *relay) deliver(reply []byte) bool {
 	}
 	_, err := r.client.Write(reply)
 	return err == nil
+}
+
+// Alive reports whether the instance has not been cut off.
+func (l *Link) Alive() bool {
+	select {
+	case <-l.gone:
+		return false
+	default:
+		return true
+	}
+}
+
+// Gate gives a listener only what the instance sends while it is alive.
+func (l *Link) Gate(listener net.Listener) net.Listener { return gate{listener, l} }
+
+type gate struct {
+	net.Listener
+	link *Link
+}
+
+func (g gate) Accept() (net.Conn, error) {
+	for {
+		socket, err := g.Listener.Accept()
+		if err != nil || g.link.Alive() {
+			return socket, err
+		}
+		_ = socket.Close()
+	}
 }

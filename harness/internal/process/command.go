@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/onceover-dev/onceover/harness/internal/secrets"
 )
 
 // A Command is how to start one instance.
@@ -38,12 +40,7 @@ func (c Command) Check() error {
 		return errors.New("the command starts a container, and signals to its client do not reach the process inside, so crashes and freezes would not happen: " +
 			"run the program itself, or run onceover inside the container")
 	}
-	if c.Dir != "" {
-		if _, err := os.ReadDir(c.Dir); err != nil {
-			return fmt.Errorf("the command's folder: %w", err)
-		}
-	}
-	if _, err := c.executable(); err != nil {
+	if err := c.Runnable(); err != nil {
 		return err
 	}
 	if c.FixedAddress != "" {
@@ -53,6 +50,24 @@ func (c Command) Check() error {
 	return nil
 }
 
+// Runnable checks that the folder and the program are there.
+func (c Command) Runnable() error {
+	if c.Dir != "" {
+		if _, err := os.ReadDir(c.Dir); err != nil {
+			return fmt.Errorf("the command's folder: %w", err)
+		}
+	}
+	_, err := c.executable()
+	return err
+}
+
+// Discreet reports whether the arguments can be saved without giving a secret away.
+func (c Command) Discreet() bool {
+	line := strings.Join(c.Args, " ")
+	cmd, _ := c.build(nil, nil, nil)
+	return len(secrets.In(nil, c.Args)) == 0 && secrets.In(cmd.Env, cmd.Args).Hide(line) == line
+}
+
 func (c Command) executable() (string, error) {
 	program := c.Args[0]
 	if strings.ContainsRune(program, '/') && !filepath.IsAbs(program) {
@@ -60,7 +75,7 @@ func (c Command) executable() (string, error) {
 	}
 	path, err := exec.LookPath(program)
 	if err != nil {
-		return "", fmt.Errorf("the command %q cannot be run (%w): check its name and PATH, and give its arguments as separate words", c.Args[0], errors.Unwrap(err))
+		return "", fmt.Errorf("the command %q cannot be run (%w): check its name and PATH, and give its arguments as separate words", secrets.Known{}.Hide(c.Args[0]), errors.Unwrap(err))
 	}
 	return filepath.Abs(path)
 }
@@ -83,11 +98,21 @@ func fixedAddresses(address string) ([]string, error) {
 // A variable reaches an instance by both of its names.
 type variable struct{ name, placeholder, value string }
 
-func (c Command) build(variables []variable) (*exec.Cmd, error) {
+// Placeholders lists {worker}, and each address whole and in its parts, with what they stand for.
+func Placeholders(worker int, addresses map[string]string) []string {
+	pairs := []string{"{worker}", strconv.Itoa(worker)}
+	for name, address := range addresses {
+		host, port, _ := net.SplitHostPort(address) // it has been checked
+		pairs = append(pairs, "{"+name+"}", address, "{"+name+".host}", host, "{"+name+".port}", port)
+	}
+	return pairs
+}
+
+// build adds to the inherited variables, which are this process's if nil.
+func (c Command) build(inherited []string, variables []variable, pairs []string) (*exec.Cmd, error) {
 	path, err := c.executable()
-	cmd := &exec.Cmd{Path: path, Dir: c.Dir}
+	cmd := &exec.Cmd{Path: path, Dir: c.Dir, Env: inherited}
 	cmd.Env = cmd.Environ()
-	var pairs []string
 	for _, v := range variables {
 		cmd.Env, pairs = append(cmd.Env, v.name+"="+v.value), append(pairs, v.placeholder, v.value)
 	}

@@ -3,13 +3,13 @@ package process
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"strconv"
 	"sync/atomic"
 	"syscall"
 
+	"github.com/onceover-dev/onceover/faults/proxy"
 	"github.com/onceover-dev/onceover/harness/internal/stage"
 )
 
@@ -79,15 +79,9 @@ func (d *doors) serve(listener net.Listener, broker int32) {
 			_ = socket.Close()
 			continue
 		}
-		go pour(inner, socket)
-		go pour(socket, inner)
+		go proxy.Pour(inner, socket)
+		go proxy.Pour(socket, inner)
 	}
-}
-
-// pour ends when either side does, and how it ended is the proxy's to record.
-func pour(to, from net.Conn) {
-	_, _ = io.Copy(to, from)
-	_ = to.Close()
 }
 
 // Ports for instances come from below the range that systems hand out, or one

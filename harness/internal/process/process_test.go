@@ -3,7 +3,6 @@
 package process
 
 import (
-	"os/exec"
 	"runtime"
 	"strings"
 	"syscall"
@@ -18,17 +17,6 @@ func TestContainerRunnersAreRefused(t *testing.T) {
 		if containerRunner.MatchString(line) != refused {
 			t.Errorf("%q: refused should be %v", line, refused)
 		}
-	}
-}
-
-func TestSecretsAreHidden(t *testing.T) {
-	cmd := &exec.Cmd{
-		Env:  []string{"DB_PASSWORD=alpha-1", "URL=postgres://app:bravo-2@db/shop", "BROKER=kafka://localhost:19092", "USE_TOKEN=1", "LEVEL=debug"},
-		Args: []string{"app", "--api-key", "charlie-3", "--sasl.password=delta-4", "-X", `sasl.jaas.config=module password="echo-5";`},
-	}
-	got := redact("alpha-1 bravo-2 charlie-3 delta-4 echo-5 debug 19092 1", secretsIn(cmd))
-	if want := strings.Repeat(hidden+" ", 5) + "debug 19092 1"; got != want {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/onceover-dev/onceover/harness/internal/secrets"
 	"github.com/onceover-dev/onceover/harness/internal/stage"
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -29,7 +30,7 @@ func NewProgram(command Command, measured bool) *Program {
 	return &Program{command: command, measured: measured}
 }
 
-// Outputs is empty: a command's outputs are all topics.
+// Outputs is empty: a command reports nothing itself.
 func (*Program) Outputs() (map[string][]history.Record, error) { return nil, nil }
 
 // Close waits until every process has been reaped.
@@ -52,16 +53,22 @@ func (p *Program) Start(life stage.Life) (stage.Process, error) {
 func (p *Program) spawn(life stage.Life, doors *doors) (*instance, error) {
 	state, stateErr := life.StateDir()
 	port, portErr := freePort()
-	cmd, err := p.command.build([]variable{
+	variables := []variable{
 		{"KAFKA_BOOTSTRAP_SERVERS", "{bootstrap}", doors.bootstrap()},
 		{"ONCEOVER_INSTANCE", "{instance}", strconv.Itoa(life.Link.Slot)},
 		{"ONCEOVER_STATE_DIR", "{state}", state},
 		{"ONCEOVER_PORT", "{port}", strconv.Itoa(port)},
-	})
+	}
+	placeholders := Placeholders(life.Worker, life.Addresses)
+	if life.Registry != "" {
+		variables = append(variables, variable{"SCHEMA_REGISTRY_URL", "http://{registry}", "http://" + life.Registry})
+		placeholders = append(placeholders, Placeholders(life.Worker, map[string]string{"registry": life.Registry})...)
+	}
+	cmd, err := p.command.build(nil, variables, placeholders)
 	if err = errors.Join(stateErr, portErr, err); err != nil {
 		return nil, err
 	}
-	i := &instance{cmd: cmd, doors: doors, ended: make(chan struct{}), secrets: secretsIn(cmd), measured: p.measured}
+	i := &instance{cmd: cmd, doors: doors, ended: make(chan struct{}), secrets: secrets.In(cmd.Env, cmd.Args), measured: p.measured}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &i.output, &i.output, stragglers
 	if i.group, err = startGroup(cmd); err != nil {
 		return nil, err
@@ -82,7 +89,7 @@ type instance struct {
 	group    *group
 	doors    *doors
 	output   tail
-	secrets  []string
+	secrets  secrets.Known
 	ended    chan struct{}
 	reason   error
 	measured bool
@@ -103,7 +110,7 @@ func (i *instance) Stop() {
 }
 
 func (i *instance) Pause() func() { return i.group.pause() }
-func (i *instance) Log() string   { return redact(i.output.String(), i.secrets) }
+func (i *instance) Log() string   { return i.secrets.Hide(i.output.String()) }
 
 func (i *instance) Wait() error {
 	<-i.ended

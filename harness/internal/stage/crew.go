@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/onceover-dev/onceover/faults/proxy"
+	"github.com/onceover-dev/onceover/harness/internal/secrets"
 	"github.com/onceover-dev/onceover/properties/history"
 )
 
@@ -95,7 +96,7 @@ func (c *crew) watch(l *life) {
 		how = history.Stopped
 	}
 	if reason != nil {
-		text = reason.Error()
+		text = secrets.Known{}.Hide(reason.Error())
 	}
 	if !l.link.Cut(how, text) {
 		return

@@ -17,6 +17,11 @@ type Life struct {
 	Brokers []net.Addr
 	// StateDir returns a folder that holds what the slot's last instance left.
 	StateDir func() (string, error)
+	// Addresses is where it reaches each dependency and stub, and Registry the schema registry.
+	Addresses map[string]string
+	Registry  string
+	// Worker tells the databases of its scenario from those of the others.
+	Worker int
 }
 
 // A Process is a running instance.

@@ -20,7 +20,8 @@ func load(t *testing.T, content string) (File, error) {
 	folder := t.TempDir()
 	for name, content := range map[string]string{
 		DefaultPath: content, "orders.jsonl": "{\"id\":1}\nada|{}", "customers.txt": "ada|gold\n",
-		"refund.schema.json": `{"properties":{"customer":{"required":["id"]}}}`,
+		"refund.schema.json": `{"properties":{"customer":{"required":["id"]}}}`, "key.avsc": `"string"`,
+		"parcel.avsc": `{"type":"record","name":"Parcel","fields":[{"name":"grams","type":"int"}]}`,
 	} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
@@ -32,7 +33,7 @@ func load(t *testing.T, content string) (File, error) {
 func uncommented() string { return regexp.MustCompile(`(?m)^( *)#`).ReplaceAllString(template, "$1") }
 
 func TestTemplateShowsEveryKey(t *testing.T) {
-	for _, settings := range []any{File{}, Input{}, Output{}, Topic{}} {
+	for _, settings := range []any{File{}, Input{}, Output{}, Topic{}, Reply{}, Dependency{}} {
 		for _, key := range keysOf(reflect.TypeOf(settings)) {
 			if !regexp.MustCompile(`(?m)^[ -]*` + key + ":").MatchString(uncommented()) {
 				t.Errorf("%s is missing", key)
@@ -47,8 +48,9 @@ func TestTemplateShowsEveryKey(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(spec.Input.Topics(), []string{"orders", "refunds"}) || string(spec.Topics[0].Preload[0].Key) != "ada" ||
-		!spec.Outputs[0].OnePerInput || !spec.Outputs[1].Table || spec.Budget != 90*time.Second || !filepath.IsAbs(f.Dir) {
+	if !slices.Equal(spec.Input.Topics(), []string{"orders", "refunds", "parcels"}) || string(spec.Topics[0].Preload[0].Key) != "ada" ||
+		!spec.Outputs[0].OnePerInput || !spec.Outputs[1].Table || spec.Budget != 90*time.Second || !filepath.IsAbs(f.Dir) ||
+		spec.Outputs[2].Database.Key[0] != "customer" || spec.Outputs[3].HTTP.Replies[0].Status != 201 || !filepath.IsAbs(spec.Dependencies[0].Dir) {
 		t.Errorf("%+v gave %+v", f, spec)
 	}
 }
@@ -105,6 +107,13 @@ func TestMistakes(t *testing.T) {
 		out:                                  "there is no input",
 		in + "topics: [{preload: x}]":        "topic 1 has no name",
 		"inputs: [{topic: a}]\noutputs: [b]": "has no guarantee",
+
+		"dependencies: [{reset: 'psql postgres://a:hunter2@h'}]":              `write reset: ["PROGRAM", "ARGUMENT"]`,
+		"inputs: [{topic: a}]\noutputs: [{topic: b, http: c}]":                "output 1 has more than one",
+		"inputs: [{topic: a}]\noutputs: [{topic: b, dump: [x]}]":              `go with "database"`,
+		"inputs: [{topic: a}]\noutputs: [{database: b, idempotency-key: x}]":  `go with "http"`,
+		out + "inputs: [{topic: a, events: orders.jsonl, avro: parcel.avsc}]": "orders.jsonl: line 1: its value does not fit the Avro schema",
+		out + "inputs: [{topic: a, avro: refund.schema.json}]":                "is not an Avro schema",
 
 		out + "inputs: [{topic: a, events: x, schema: y}]":               "keep one",
 		out + "inputs: [{topic: a, events: missing}]":                    "the events for a: open",

@@ -8,6 +8,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/onceover-dev/onceover/harness"
 )
 
 // maxValues stops aliases that multiply a small file.
@@ -51,8 +53,12 @@ func (d *decoder) list(node *yaml.Node, key string, into reflect.Value) error {
 	items := node.Content
 	switch {
 	case node.Kind == yaml.SequenceNode || isNull(node):
-	case node.Kind == yaml.ScalarNode && key == "command":
-		return at(node, `command must be a list of words, since no shell splits it: write command: ["%s"]`, strings.Join(strings.Fields(node.Value), `", "`))
+	case node.Kind == yaml.ScalarNode && slices.Contains([]string{"command", "reset", "dump"}, key):
+		words := strings.Fields(node.Value)
+		if len(words) == 0 || strings.ContainsAny(node.Value, `'"`) || !(&harness.Command{Args: words}).Discreet() {
+			words = []string{"PROGRAM", "ARGUMENT"}
+		}
+		return at(node, `%s must be a list of words, since no shell splits it: write %[1]s: ["%s"]`, key, strings.Join(words, `", "`))
 	case node.Kind == yaml.ScalarNode && into.Type().Elem().Kind() == reflect.String && !strings.ContainsAny(node.Value, ", "):
 		items = []*yaml.Node{node} // as in "faults: none"
 	default:
@@ -74,7 +80,8 @@ func (d *decoder) variables(node *yaml.Node, key string, into reflect.Value) err
 	into.Set(reflect.MakeMap(into.Type()))
 	return eachPair(node, key, "NAME", func(name, value *yaml.Node) error {
 		if name.Value == "" || name.Value == "<<" || strings.ContainsAny(name.Value, "=\x00") {
-			return at(name, `%q cannot name a variable: write "NAME: value"`, name.Value)
+			word, _, _ := strings.Cut(name.Value, "=") // the rest may be a secret
+			return at(name, `%q cannot name a variable as it stands: write "NAME: value"`, word)
 		}
 		text := reflect.New(into.Type().Elem()).Elem()
 		err := d.decode(value, key+"."+name.Value, text)

@@ -22,6 +22,9 @@ type File struct {
 	Topics     []Topic              `yaml:"topics"`
 	Partitions int                  `yaml:"partitions"`
 
+	Dependencies []Dependency `yaml:"dependencies"`
+	Registry     bool         `yaml:"registry"`
+
 	Faults          []string      `yaml:"faults"`
 	Instances       int           `yaml:"instances"`
 	Scenarios       int           `yaml:"scenarios"`
@@ -34,7 +37,7 @@ type File struct {
 	Cluster         string        `yaml:"cluster"`
 }
 
-// An Input is a topic that the command reads, with either Events or a Schema.
+// An Input is a topic that the command reads, with Events, or a schema to draw them from.
 type Input struct {
 	Topic        string `yaml:"topic"`
 	Events       string `yaml:"events"`
@@ -42,9 +45,11 @@ type Input struct {
 	KeySeparator string `yaml:"key-separator"`
 	Schema       string `yaml:"schema"`
 	KeyField     string `yaml:"key-field"`
+	Avro         string `yaml:"avro"`
+	KeyAvro      string `yaml:"key-avro"`
 }
 
-// An Output is a topic to judge.
+// An Output is a Topic, the rows of a Database, or HTTP calls.
 type Output struct {
 	Topic       string               `yaml:"topic"`
 	Guarantee   properties.Guarantee `yaml:"guarantee"`
@@ -54,6 +59,37 @@ type Output struct {
 	OnePerInput bool                 `yaml:"one-per-input"`
 	Ignore      []string             `yaml:"ignore"`
 	Identity    string               `yaml:"identity"`
+	Avro        string               `yaml:"avro"`
+	KeyAvro     string               `yaml:"key-avro"`
+
+	Database string   `yaml:"database"`
+	Name     string   `yaml:"name"`
+	Dump     []string `yaml:"dump"`
+	Key      []string `yaml:"key"`
+
+	HTTP           string  `yaml:"http"`
+	IdempotencyKey string  `yaml:"idempotency-key"`
+	Replies        []Reply `yaml:"replies"`
+}
+
+// A Reply is what an HTTP output answers to some requests.
+type Reply struct {
+	Request string            `yaml:"request"`
+	Status  int               `yaml:"status"`
+	Headers map[string]string `yaml:"headers"`
+	Body    string            `yaml:"body"`
+	Lookup  bool              `yaml:"lookup"`
+	Effect  bool              `yaml:"effect"`
+}
+
+// A Dependency is a server that the command talks to.
+type Dependency struct {
+	Name    string            `yaml:"name"`
+	Address string            `yaml:"address"`
+	Reset   []string          `yaml:"reset"`
+	Env     map[string]string `yaml:"env"`
+	// Dir is where its reset and its dumps run. [Load] makes the file's folder the default.
+	Dir string `yaml:"dir"`
 }
 
 // A Topic is made before the command starts.
@@ -64,4 +100,6 @@ type Topic struct {
 	Preload      string `yaml:"preload"`
 	Encoding     string `yaml:"encoding"`
 	KeySeparator string `yaml:"key-separator"`
+	Avro         string `yaml:"avro"`
+	KeyAvro      string `yaml:"key-avro"`
 }

@@ -68,10 +68,17 @@ func (f *File) anchor(folder string) {
 	f.Dir = cmp.Or(f.Dir, ".")
 	paths := []*string{&f.Dir}
 	for i := range f.Inputs {
-		paths = append(paths, &f.Inputs[i].Events, &f.Inputs[i].Schema)
+		paths = append(paths, &f.Inputs[i].Events, &f.Inputs[i].Schema, &f.Inputs[i].Avro, &f.Inputs[i].KeyAvro)
 	}
 	for i := range f.Topics {
-		paths = append(paths, &f.Topics[i].Preload)
+		paths = append(paths, &f.Topics[i].Preload, &f.Topics[i].Avro, &f.Topics[i].KeyAvro)
+	}
+	for i := range f.Outputs {
+		paths = append(paths, &f.Outputs[i].Avro, &f.Outputs[i].KeyAvro)
+	}
+	for i := range f.Dependencies {
+		f.Dependencies[i].Dir = cmp.Or(f.Dependencies[i].Dir, ".")
+		paths = append(paths, &f.Dependencies[i].Dir)
 	}
 	for _, path := range paths {
 		if *path != "" && !filepath.IsAbs(*path) {

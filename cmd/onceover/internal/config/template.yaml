@@ -23,8 +23,11 @@ inputs:
   #- topic: refunds
   #  schema: refund.schema.json # a JSON Schema to draw events from
   #  key-field: customer.id     # takes the key from the JSON value
+  #- topic: parcels
+  #  avro: parcel.avsc          # sends the events in Avro; with no events, draws them
+  #  key-avro: key.avsc         # likewise for keys; outputs and topics take both too
 
-## The topics to judge. The processor's own fault-free run says what to expect.
+## What to judge: topics, rows and HTTP calls. The processor's own fault-free run says what to expect.
 outputs:
   - topic: invoices
     #guarantee: exactly-once    # for this output alone
@@ -35,6 +38,29 @@ outputs:
     #together: true             # one event's outputs must appear all or none
   #- topic: totals
   #  table: true                # judge the last value of each key
+  #- database: db               # the rows of a dependency
+  #  name: balances             # labels them
+  #  dump: [psql, -At, "postgres://app@{db}/shop{worker}", -c, "SELECT row_to_json(b) FROM balances b"]
+  #  key: [customer]            # where later events update earlier rows
+  #- http: payments             # the calls to a stub, which the command finds at "{payments}"
+  #  idempotency-key: Idempotency-Key # calls with the same value of this header count once
+  #  replies:                   # any other request gets 200 and {}
+  #    - request: POST /charges
+  #      status: 201
+  #      headers: {Location: /charges/1}
+  #      body: '{"id": 1}'
+  #      lookup: false          # true if these calls change nothing
+  #      effect: false          # true if they do, though their method is GET
+
+## Servers that it talks to. It finds each at "{NAME}", or "{NAME.host}" and "{NAME.port}",
+## in its words or its env. With "{worker}" in the name of the database, scenarios run side by side.
+#dependencies:
+#  - name: db
+#    address: 127.0.0.1:5432    # never taken from the environment
+#    reset: [psql, "postgres://app@{db}/shop{worker}", -c, TRUNCATE balances]
+#    env: {PGTZ: UTC}           # for the reset and the dumps, which inherit little
+#    dir: .                     # where they run
+#registry: true                 # serve SCHEMA_REGISTRY_URL, though no topic has "avro"
 
 ## Further topics that must exist, and settings for any topic.
 #partitions: 3                  # of every topic
