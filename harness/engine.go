@@ -183,7 +183,7 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 	if how.expectations != nil {
 		config.Complete = func(h *history.History) bool { return properties.Complete(h, how.expectations) }
 	}
-	return stage.Run(ctx, config)
+	return e.perform(ctx, config)
 }
 
 // A trial is a scenario that was played and judged.

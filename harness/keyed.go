@@ -27,7 +27,7 @@ func (in Input) KeyedBy(path string) Input {
 		}
 		return event
 	}
-	var keyed []Input
+	keyed := []Input{{avro: in.avro}}
 	for _, s := range in.sources {
 		events := slices.Clone(s.listed)
 		if s.generator != nil {

@@ -16,7 +16,7 @@ const smallCase = 3
 // boldest first.
 func simpler(failure *trial) iter.Seq[Scenario] {
 	s := failure.scenario
-	return concat(fewerFaults(s), withEvents(s, guesses(failure)), withEvents(s, fewerEvents(s.Events)), plainerFaults(s))
+	return concat(fewerFaults(s), atEachExchange(failure), withEvents(s, guesses(failure)), withEvents(s, fewerEvents(s.Events)), plainerFaults(s))
 }
 
 func fewerFaults(s Scenario) iter.Seq[Scenario] {

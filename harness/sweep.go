@@ -63,6 +63,8 @@ func planSweep(tracks []*track, random *rand.Rand) (s sweep) {
 					key.when = form.When
 				}
 				switch {
+				case i == 0 && tr.mustTry(form, form.N == chosen):
+					covered[key], s.essential = true, append(s.essential, site{tr, form})
 				case form.N != chosen:
 					s.repeats = append(s.repeats, site{tr, form})
 				case form.OnDataPath() && !covered[key] && (form.When != proxy.After || form.Kind != "crash"):

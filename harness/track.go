@@ -20,10 +20,12 @@ type track struct {
 	byKind [][]faults.Fault
 	counts map[history.Class]int
 	events int
+	// exchanges holds the numbers of the effects that are each essential.
+	exchanges map[int]bool
 }
 
 func (e *engine) traits(t *trial, scalable bool) faults.Traits {
-	traits := faults.Traits{Instances: t.scenario.Instances, Scalable: scalable, LocalState: t.Habits.LocalState, RealClock: e.real()}
+	traits := faults.Traits{Instances: t.scenario.Instances, Scalable: scalable, LocalState: t.Habits.LocalState, RealClock: e.real(), Unfenced: e.spec.outside.rewritesRows()}
 	traits.SkipsAborted = !slices.ContainsFunc(e.spec.Input.Topics(), func(topic string) bool { return !t.Seen.Fetched[topic] })
 	transactional := slices.ContainsFunc(t.History.Find(history.Produce), func(step history.Step) bool { return step.Transactional })
 	for _, output := range e.spec.Outputs {
@@ -36,7 +38,7 @@ func (e *engine) traits(t *trial, scalable bool) faults.Traits {
 }
 
 func (e *engine) newTrack(t *trial, scalable bool) *track {
-	tr := &track{traits: e.traits(t, scalable), counts: map[history.Class]int{}, events: len(t.scenario.Events)}
+	tr := &track{traits: e.traits(t, scalable), counts: map[history.Class]int{}, events: len(t.scenario.Events), exchanges: exchangesToTry(t.History)}
 	for _, step := range stepsBeforeHealing(t.History) {
 		tr.counts[step.Class]++
 		tr.sites = append(tr.sites, slices.DeleteFunc(e.menu.At(&step, tr.traits), func(f faults.Fault) bool {

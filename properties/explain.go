@@ -9,9 +9,9 @@ import (
 // explainers holds, for each kind, the known causes with the most specific
 // first. Each returns "" unless the history shows its cause.
 var explainers = map[Kind][]func(*evidence) string{
-	Lost:           {faultFree, partOfGroup, weakAcks, abortedWrite, failedWrite, skippedAtStart, committedEarly},
-	Duplicated:     {lateRequest, abortedInputRead, sentTwice, unfencedZombie, offsetsAstray, storedAgain, readAgain},
-	WrongAggregate: {faultFree, lateRequest, abortedInputRead, storedAgain, stateOutsideTransaction, restoredUncommitted, stateNotReloaded, countedAgain},
+	Lost:           {faultFree, partOfGroup, weakAcks, abortedWrite, failedWrite, skippedAtStart, failedExchange, halfStored, committedEarly},
+	Duplicated:     {lateRequest, abortedInputRead, sentTwice, unfencedZombie, offsetsAstray, storedAgain, storedTwice, readAgain},
+	WrongAggregate: {faultFree, lateRequest, abortedInputRead, storedAgain, storedTwice, failedExchange, halfStored, stateOutsideTransaction, restoredUncommitted, stateNotReloaded, countedAgain},
 	Reordered:      {overtaken},
 	Stalled:        {stoppedAfterError, stoppedAfterFault},
 	CrashLoop:      {exitsAgain},

@@ -124,6 +124,9 @@ func word(h *history.History, step *history.Step) string {
 var routineErrors = map[string]bool{"MEMBER_ID_REQUIRED": true, "UNSTABLE_OFFSET_COMMIT": true}
 
 func wordRequest(h *history.History, step *history.Step) string {
+	if step.Dependency != "" && len(step.Records) == 0 {
+		return strings.TrimSpace("sent to   " + step.Dependency + "  " + properties.Printable(step.Gist, lineRunes))
+	}
 	switch step.Class {
 	case history.Fetch:
 		return "fetched   " + wordFetch(h, step.Spans)

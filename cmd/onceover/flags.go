@@ -100,6 +100,8 @@ func wordSetting(name string, values ...string) string {
 	switch name {
 	case "ignore":
 		return fmt.Sprintf("--ignore %s (in onceover.yaml, the output's \"ignore\")", reports.ShellQuote(strings.Join(values, ",")))
+	case "key":
+		return "the output's \"key\" in onceover.yaml"
 	case "identity":
 		return "--identity FIELD (in onceover.yaml, the output's \"identity\")"
 	}

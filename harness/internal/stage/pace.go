@@ -36,7 +36,9 @@ func learnHabits(h *history.History) (habits Habits) {
 		case history.Fetch, history.Start:
 			lastData, lastAny = step.At, step.At
 		case history.Produce, history.Effect, history.EndTxn:
-			habits.Lag = max(habits.Lag, step.At-lastData)
+			if step.Dependency == "" || habits.Startup > 0 { // connecting to a database is part of the start
+				habits.Lag = max(habits.Lag, step.At-lastData)
+			}
 			lastData, lastAny = step.At, step.At
 		case history.OffsetCommit:
 			for _, span := range step.Spans {
