@@ -96,7 +96,7 @@ func TestDecoding(t *testing.T) {
 	byGUID, _ := header.AppendEncodeGUID(nil, outer.GUID, nil)
 	records, err := r.Encode([]history.Record{{Topic: "in", Key: []byte("123")}})
 	if err != nil || string(records[0].Key) != "\x00\x00\x00\x00\x01\x06123" {
-		t.Fatalf("got %q, %v", records, err)
+		t.Fatalf("got %v, %v", records, err)
 	}
 	records = r.Decode(append(records,
 		history.Record{Value: append(byID, 14)},
