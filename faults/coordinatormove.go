@@ -7,5 +7,6 @@ var coordinatorMove = kind{
 	name:   "coordinator-move",
 	steps:  []history.Class{history.OffsetCommit, history.TxnOffsetCommit, history.EndTxn, history.Sync, history.Idle},
 	phases: before,
+	needs:  Moves,
 	fire:   func(f *firing) { f.Cluster.MoveCoordinators() },
 }

@@ -59,6 +59,8 @@ type Injector struct {
 	Instances Instances
 	Cluster   Cluster
 	Input     Input
+	// Brokers is nil on the embedded cluster.
+	Brokers Brokers
 
 	ctx      context.Context
 	mu       sync.Mutex

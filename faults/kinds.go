@@ -14,6 +14,7 @@ var kinds = []*kind{
 	&crash, &errorReply, &replyLost, &stop, &sinkFailure, &failover, &abortedInput,
 	&zombie, &scaleOut, &requestLost, &delay, &outage, &hold, &scaleIn, &rollingRestart,
 	&leaderMove, &coordinatorMove, &slowRecord, &openInput, &idlePartition, &steadyInput,
+	&brokerKill, &brokerPause, &brokerRestart, &reset, &frameCut, &blackHole, &latency, &slicing, &bandwidth,
 	&late, &addPartition, &compact, &deleteRecords,
 }
 
@@ -36,6 +37,7 @@ type kind struct {
 	// onRequest keeps a kind that correct processors may not survive out of the
 	// default set.
 	onRequest func(Traits) bool
+	needs     Powers
 	// scales marks a kind that runs a second instance.
 	scales bool
 	// variants lists the faults worth trying at a step, given the plainest. Nil

@@ -7,5 +7,6 @@ var leaderMove = kind{
 	name:   "leader-move",
 	steps:  []history.Class{history.Produce, history.Fetch, history.ListOffsets},
 	phases: before,
+	needs:  Moves,
 	fire:   func(f *firing) { f.Cluster.MoveLeaders(f.x.Broker) },
 }

@@ -25,6 +25,7 @@ type Traits struct {
 	LocalState bool
 	// RealClock: waiting costs what it says.
 	RealClock bool
+	Powers    Powers
 }
 
 // durations returns a wait that clients sit out and, where time is free, one
@@ -59,8 +60,8 @@ func only(applies bool, variants ...Fault) []Fault {
 
 // A Menu is a choice of kinds of fault.
 type Menu struct {
-	defaults bool
-	named    []string
+	defaults, all bool
+	named         []string
 }
 
 // NewMenu reads a list of kinds, in which "default", "all" and "none" may
@@ -73,7 +74,7 @@ func NewMenu(names []string) (Menu, error) {
 		case "default":
 			menu.defaults = true
 		case "all":
-			menu.named = Kinds()
+			menu.all = true
 		default:
 			if _, err := kindNamed(name); err != nil {
 				return Menu{}, err
@@ -85,11 +86,13 @@ func NewMenu(names []string) (Menu, error) {
 }
 
 // Empty reports whether the menu asks for no faults.
-func (m Menu) Empty() bool { return !m.defaults && len(m.named) == 0 }
+func (m Menu) Empty() bool { return !m.defaults && !m.all && len(m.named) == 0 }
 
 func (m Menu) offers(k *kind, traits Traits) bool {
-	return slices.Contains(m.named, k.name) || m.defaults && (k.onRequest == nil || !k.onRequest(traits))
+	return traits.Powers.admit(k) == nil && (m.asksFor(k) || m.defaults && (k.onRequest == nil || !k.onRequest(traits)))
 }
+
+func (m Menu) asksFor(k *kind) bool { return m.all || slices.Contains(m.named, k.name) }
 
 // Offers reports whether all of a schedule could have come from the menu.
 func (m Menu) Offers(schedule []Fault, traits Traits) bool {
@@ -127,11 +130,11 @@ func (m Menu) Allows(schedule []Fault, traits Traits) bool {
 			return false
 		}
 	}
-	if !traits.Unfenced || slices.Contains(m.named, zombie.name) || traits.Instances < 2 && !Scales(schedule) {
+	if !traits.Unfenced || m.asksFor(&zombie) || traits.Instances < 2 && !Scales(schedule) {
 		return true
 	}
 	return !slices.ContainsFunc(schedule, func(f Fault) bool {
-		return f.For >= shortestSession && slices.Contains([]string{delay.name, outage.name, slowRecord.name}, f.Kind)
+		return f.For >= shortestSession && slices.Contains([]string{delay.name, outage.name, slowRecord.name, blackHole.name}, f.Kind)
 	})
 }
 

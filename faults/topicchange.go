@@ -6,14 +6,14 @@ import "github.com/onceover-dev/onceover/properties/history"
 // partitions, and history goes missing. So these are tried only on request.
 
 // addPartition adds a partition to each input topic.
-var addPartition = topicChange("add-partition", func(f *firing) { f.Cluster.AddPartitions(f.Input.Topics()) })
+var addPartition = topicChange("add-partition", 0, func(f *firing) { f.Cluster.AddPartitions(f.Input.Topics()) })
 
 // compact runs the cleaner over the compacted topics.
-var compact = topicChange("compact", func(f *firing) { f.Cluster.Compact() })
+var compact = topicChange("compact", Cleaning, func(f *firing) { f.Cluster.Compact() })
 
 // deleteRecords deletes the input that lies below the committed offsets.
-var deleteRecords = topicChange("delete-records", func(f *firing) { f.Cluster.DeleteConsumed() })
+var deleteRecords = topicChange("delete-records", 0, func(f *firing) { f.Cluster.DeleteConsumed() })
 
-func topicChange(name string, fire func(*firing)) kind {
-	return kind{name: name, steps: []history.Class{history.Idle}, onRequest: always, fire: fire}
+func topicChange(name string, needs Powers, fire func(*firing)) kind {
+	return kind{name: name, steps: []history.Class{history.Idle}, onRequest: always, needs: needs, fire: fire}
 }

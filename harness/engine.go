@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/harness/internal/bubble"
-	"github.com/onceover-dev/onceover/harness/internal/embedded"
 	"github.com/onceover-dev/onceover/harness/internal/process"
 	"github.com/onceover-dev/onceover/harness/internal/stage"
 	"github.com/onceover-dev/onceover/properties"
@@ -27,6 +27,8 @@ type engine struct {
 	spec   Spec
 	menu   faults.Menu
 	topics []stage.Topic
+	// lender is nil for the embedded cluster.
+	lender lender
 
 	// What the first fault-free runs have shown. These are set before scenarios
 	// run side by side.
@@ -61,18 +63,28 @@ func newEngine(spec Spec) (*engine, error) {
 		return nil, err
 	}
 	e := &engine{spec: spec, menu: menu, topics: spec.stageTopics(), wavering: map[string]bool{}, hurry: map[bool]bool{}, stopped: map[faults.Fault]bool{}, launching: make(chan struct{}, 1)}
-	if spec.RealClock || spec.Command != nil {
+	if spec.RealClock || spec.Command != nil || spec.Cluster != nil || faults.Needs(menu.ByName())&faults.Bytes != 0 {
 		e.clock = realTime
+	}
+	if spec.Cluster != nil {
+		var ours bool
+		if e.lender, ours = spec.Cluster.(lender); !ours {
+			return nil, errors.New("the spec's Cluster must come from local.New, container.New or existing.New")
+		}
 	}
 	return e, nil
 }
 
 func (e *engine) workers(real bool) int {
+	most := realClockWorkers
+	if e.spec.Cluster != nil {
+		most = realClusterWorkers
+	}
 	if e.spec.Command != nil {
-		return e.commandWorkers()
+		return cmp.Or(e.spec.Workers, min(most, e.commandWorkers()))
 	}
 	if real {
-		return cmp.Or(e.spec.Workers, realClockWorkers)
+		return cmp.Or(e.spec.Workers, most)
 	}
 	return cmp.Or(e.spec.Workers, runtime.GOMAXPROCS(0))
 }
@@ -164,7 +176,7 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 	if how.observant && !real {
 		time.Sleep(bubble.AnotherTime)
 	}
-	cluster, err := embedded.Start(embedded.Config{Partitions: e.spec.Partitions, OldTransactions: scenario.OldTransactions, BriskHeartbeats: real && !e.spec.NoSkip})
+	cluster, err := e.openCluster(ctx, scenario, real)
 	if err != nil {
 		return nil, err
 	}
@@ -183,7 +195,17 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 	if how.expectations != nil {
 		config.Complete = func(h *history.History) bool { return properties.Complete(h, how.expectations) }
 	}
-	return stage.Run(ctx, config)
+	if faults.Needs(scenario.Faults)&faults.Bytes != 0 {
+		config.NewCarrier = e.spec.Toxiproxy
+	}
+	outcome, err := stage.Run(ctx, config)
+	if err != nil && ctx.Err() != nil && e.spec.Cluster != nil {
+		return nil, errOutOfTime // real brokers are not waited for any longer
+	}
+	if err == nil && e.habits == nil {
+		e.noticeCoordinator(cluster, outcome.Seen)
+	}
+	return outcome, err
 }
 
 // A trial is a scenario that was played and judged.

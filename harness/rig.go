@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/properties/history"
 	"github.com/onceover-dev/onceover/reports"
 )
@@ -98,6 +99,9 @@ func (r *Rig) Run(t T, scenario Scenario) *history.History {
 	e, err := newEngine(r.spec)
 	scenario, err = scenario.completed(must(t, e, err).spec)
 	e.probe(r.ctx, must(t, scenario, err).Events)
+	if faults.Needs(scenario.Faults)&faults.Bytes != 0 {
+		e.clock = realTime
+	}
 	outcome, err := e.play(r.ctx, scenario, take{clock: e.clock})
 	if isStop(err) {
 		outcome, err = e.play(r.ctx, scenario, take{clock: realTime})

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/onceover-dev/onceover/faults/proxy"
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -45,6 +46,8 @@ type Spec struct {
 
 	// Faults lists kinds of fault, or "none", "default" or "all".
 	Faults []string
+	// Toxiproxy, if set to toxiproxy.Embed, adds byte faults on the real clock.
+	Toxiproxy func() (proxy.Carrier, error)
 	// Instances is how many run at once. The default is to try one and two.
 	Instances int
 	// Scenarios is how many to try. The default is 600 under a virtual clock.

@@ -23,7 +23,7 @@ type track struct {
 }
 
 func (e *engine) traits(t *trial, scalable bool) faults.Traits {
-	traits := faults.Traits{Instances: t.scenario.Instances, Scalable: scalable, LocalState: t.Habits.LocalState, RealClock: e.real()}
+	traits := faults.Traits{Instances: t.scenario.Instances, Scalable: scalable, LocalState: t.Habits.LocalState, RealClock: e.real(), Powers: e.powers(e.real())}
 	traits.SkipsAborted = !slices.ContainsFunc(e.spec.Input.Topics(), func(topic string) bool { return !t.Seen.Fetched[topic] })
 	transactional := slices.ContainsFunc(t.History.Find(history.Produce), func(step history.Step) bool { return step.Transactional })
 	for _, output := range e.spec.Outputs {

@@ -46,6 +46,9 @@ func conduct(ctx context.Context, spec Spec, short bool, find func(context.Conte
 	if err != nil {
 		return reports.Result{}, err
 	}
+	if err := e.startCluster(ctx); err != nil && ctx.Err() == nil {
+		return reports.Result{}, err
+	}
 	budgeted, cancel := e.startBudget(ctx)
 	defer cancel()
 	s := e.newSearch(short)
@@ -54,7 +57,7 @@ func conduct(ctx context.Context, spec Spec, short bool, find func(context.Conte
 		err = inconclusive("The check was interrupted.")
 	}
 
-	result := reports.Result{Name: e.spec.Name, Guarantee: e.spec.Guarantee, Verdict: reports.Holds, Seed: spec.Seed, Cluster: "embedded", Expected: e.expectedFrom()}
+	result := reports.Result{Name: e.spec.Name, Guarantee: e.spec.Guarantee, Verdict: reports.Holds, Seed: spec.Seed, Cluster: e.clusterName(), Expected: e.expectedFrom()}
 	if reason, ok := errors.AsType[inconclusive](err); ok {
 		result.Verdict, result.Reason = reports.Inconclusive, string(reason)
 	} else if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/onceover-dev/onceover/faults/toxiproxy"
 	"github.com/onceover-dev/onceover/harness"
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/reports"
@@ -21,7 +22,8 @@ type shared struct {
 	// configured is the config that the spec came from, if any.
 	configured string
 
-	guarantee, cluster, results   string
+	cluster                       clusterFlags
+	guarantee, results            string
 	faults                        []string
 	instances, workers, scenarios int
 	seed                          uint64
@@ -32,7 +34,8 @@ type shared struct {
 func (f *shared) register(cmd *cobra.Command) {
 	f.set = cmd.Flags()
 	f.set.StringVar(&f.guarantee, "guarantee", "", "at-most-once, at-least-once or exactly-once")
-	f.set.StringVar(&f.cluster, "cluster", "embedded", "the brokers to run on")
+	f.cluster.register(f.set)
+	cobra.OnFinalize(f.cluster.close)
 	f.set.DurationVar(&f.budget, "budget", 0, "end after this long, as in 40s")
 	f.set.IntVar(&f.workers, "workers", 0, "how many scenarios run at once")
 	f.set.BoolVar(&f.realClock, "real-clock", false, "keep a reference processor off the virtual clock")
@@ -54,15 +57,14 @@ func override[T any](f *shared, name string, field *T, value T) {
 	}
 }
 
-func checkCluster(cluster string) error {
-	if cluster != "" && !strings.EqualFold(cluster, "embedded") {
-		return fmt.Errorf("the cluster %q is not available: this release has only \"embedded\"", cluster)
-	}
-	return nil
-}
+// A configuredCluster is the name that a config gives, until apply opens it.
+type configuredCluster string
 
-func (f *shared) apply(spec *harness.Spec) error {
-	if err := checkCluster(f.cluster); err != nil {
+func (configuredCluster) Close() error { return nil }
+
+func (f *shared) apply(spec *harness.Spec) (err error) {
+	configured, _ := spec.Cluster.(configuredCluster)
+	if spec.Cluster, err = f.cluster.open(string(configured)); err != nil {
 		return err
 	}
 	for name, value := range map[string]int64{"instances": int64(f.instances), "workers": int64(f.workers), "scenarios": int64(f.scenarios), "budget": int64(f.budget)} {
@@ -90,7 +92,7 @@ func (f *shared) apply(spec *harness.Spec) error {
 	override(f, "budget", &spec.Budget, f.budget)
 	override(f, "real-clock", &spec.RealClock, f.realClock)
 	override(f, "no-skip", &spec.NoSkip, f.noSkip)
-	spec.Setting = wordSetting
+	spec.Setting, spec.Toxiproxy = wordSetting, toxiproxy.Embed
 	spec.Cases = harness.CasesDir(f.results, spec.Name)
 	return nil
 }

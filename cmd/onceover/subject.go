@@ -133,7 +133,7 @@ func (s *subject) file() (file config.File, err error) {
 	}
 	file.Partitions, file.FixedAddress = cmp.Or(s.Partitions, file.Partitions), cmp.Or(s.FixedAddress, file.FixedAddress)
 	file.StartTimeout = cmp.Or(time.Duration(s.StartTimeout), file.StartTimeout)
-	return file, cmp.Or(err, checkCluster(file.Cluster))
+	return file, err
 }
 
 func isMissing(path string) bool {
@@ -151,7 +151,7 @@ func (s *subject) spec(guarantee properties.Guarantee) (spec harness.Spec, madeU
 	if spec, err = file.Spec(); err != nil {
 		return spec, false, err
 	}
-	spec.Name = cmp.Or(spec.Name, nameOf(spec))
+	spec.Name, spec.Cluster = cmp.Or(spec.Name, nameOf(spec)), configuredCluster(file.Cluster)
 	spec.Origin, err = s.origin(spec.Command)
 	return spec, slices.ContainsFunc(file.Inputs, config.Input.MadeUp), err
 }

@@ -25,6 +25,7 @@ type Link struct {
 	Instance, Slot int
 
 	proxy    *Proxy
+	carrier  Carrier
 	dead     bool
 	gone     chan struct{}
 	thawed   chan struct{} // non-nil while frozen
@@ -67,6 +68,7 @@ func (p *Proxy) NewLink(slot int) *Link {
 		severed: map[int32]int{}, conns: map[*connection]struct{}{}, fetching: map[history.Partition]position{},
 		members: map[Member]struct{}{}, txns: map[string]Transaction{},
 	}
+	link.equip()
 	p.links = append(p.links, link)
 	p.append(history.Step{Instance: link.Instance, Class: history.Start})
 	p.progressed()
@@ -75,6 +77,14 @@ func (p *Proxy) NewLink(slot int) *Link {
 
 // Connect opens a connection to a broker, which the client knows as addr.
 func (l *Link) Connect(broker int32, addr net.Addr) (net.Conn, error) {
+	conn, err := l.connect(broker, addr)
+	if err != nil {
+		return nil, err
+	}
+	return l.carry(conn), nil
+}
+
+func (l *Link) connect(broker int32, addr net.Addr) (net.Conn, error) {
 	p := l.proxy
 	p.mu.Lock()
 	latency := p.latency()
@@ -196,6 +206,13 @@ func (l *Link) OnOrphan(end func(Member)) {
 	l.proxy.mu.Lock()
 	defer l.proxy.mu.Unlock()
 	l.orphaned = end
+}
+
+// Held reports whether a live instance has taken a transactional ID.
+func (p *Proxy) Held(id string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(p.links, func(l *Link) bool { return !l.dead && l.txns[id].ID != "" })
 }
 
 // Holdings returns what the cluster would have to time out if the instance

@@ -27,6 +27,8 @@ type Config struct {
 	// LongestFetch, if set, has a fetch that finds nothing come back sooner. Some
 	// clients can neither stop nor rebalance while one is out.
 	LongestFetch time.Duration
+	// NewCarrier is set for a run with byte faults.
+	NewCarrier func() (Carrier, error)
 }
 
 // A Proxy serves one run.
@@ -48,6 +50,7 @@ type Proxy struct {
 	committed  map[history.Partition]int64
 	advances   int
 	seen       Seen
+	failure    error
 }
 
 // New returns a proxy whose history starts now.

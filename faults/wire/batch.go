@@ -45,6 +45,15 @@ func IsMarker(batch *kmsg.RecordBatch) bool { return batch.Attributes&controlBit
 
 // EncodeBatch builds one batch, which is transactional if it has a producer.
 func EncodeBatch(records []history.Record, producer Producer, sequence int32) []byte {
+	return encodeBatch(records, producer, sequence, transactionalBit)
+}
+
+// EncodeIdempotentBatch builds one batch that is in no transaction.
+func EncodeIdempotentBatch(records []history.Record, producer Producer, sequence int32) []byte {
+	return encodeBatch(records, producer, sequence, 0)
+}
+
+func encodeBatch(records []history.Record, producer Producer, sequence int32, attributes int16) []byte {
 	batch := kmsg.RecordBatch{
 		PartitionLeaderEpoch: -1,
 		Magic:                2,
@@ -56,7 +65,7 @@ func EncodeBatch(records []history.Record, producer Producer, sequence int32) []
 		NumRecords:           int32(len(records)),
 	}
 	if producer != NoProducer {
-		batch.Attributes, batch.FirstSequence = transactionalBit, sequence
+		batch.Attributes, batch.FirstSequence = attributes, sequence
 	}
 	var scratch []byte
 	for i, record := range records {

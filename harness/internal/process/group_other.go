@@ -21,3 +21,4 @@ func (*group) terminate()                  {}
 func (*group) pause() func()               { return func() {} }
 func (*group) end()                        {}
 func peakMemory(*os.ProcessState) int64    { return 0 }
+func detach(*exec.Cmd)                     {}

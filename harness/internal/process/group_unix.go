@@ -90,3 +90,6 @@ func peakMemory(state *os.ProcessState) int64 {
 	}
 	return peak << 10
 }
+
+// detach keeps a signal for our own process group from reaching cmd.
+func detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }

@@ -1,6 +1,8 @@
 package stage
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -17,12 +19,30 @@ import (
 // admin makes the harness's own requests, past the proxy. A full client would
 // cost as much to start as the processor under test does.
 type admin struct {
+	ctx     context.Context
 	cluster Cluster
-	mu      sync.Mutex
-	idle    map[int32][]wire.Conn
+	// real is nil on the embedded cluster.
+	real RealCluster
+	// held reports whether a live instance has a transactional ID.
+	held func(id string) bool
+	// plain is the producer of what is in no transaction, on real brokers.
+	plain *upstream
+	mu    sync.Mutex
+	idle  map[int32][]wire.Conn
 }
 
-func newAdmin(cluster Cluster) *admin { return &admin{cluster: cluster, idle: map[int32][]wire.Conn{}} }
+func newAdmin(ctx context.Context, cluster Cluster) *admin {
+	a := &admin{ctx: ctx, cluster: cluster, idle: map[int32][]wire.Conn{}}
+	a.real, _ = cluster.(RealCluster)
+	return a
+}
+
+func (a *admin) trouble() error {
+	if a.real == nil {
+		return nil
+	}
+	return a.real.Err()
+}
 
 func (a *admin) close() {
 	a.mu.Lock()
@@ -46,28 +66,49 @@ func (a *admin) take(broker int32) (wire.Conn, error) {
 	return conns[len(conns)-1], nil
 }
 
-// ask sends a request to the broker that route names, and again if a fault
-// moved its target meanwhile.
-func ask[R kmsg.Response](a *admin, route func() int32, request kmsg.Request) (reply R, err error) {
-	const attempts = 5
-	for range attempts {
-		broker := route()
-		var conn wire.Conn
-		if conn, err = a.take(broker); err != nil {
-			break
+func askOnce[R kmsg.Response](a *admin, broker int32, request kmsg.Request) (reply R, err error) {
+	conn, err := a.take(broker)
+	if err != nil {
+		return reply, err
+	}
+	if reply, err = wire.Call[R](conn, request); err != nil {
+		_ = conn.Close()
+		return reply, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.idle[broker] = append(a.idle[broker], conn)
+	return reply, kerr.ErrorForCode(wire.ErrorCode(reply))
+}
+
+// retry repeats an attempt that a fault may have spoilt. Embedded brokers move
+// at once, while real ones take time to elect, load and restart.
+func (a *admin) retry(attempt func() error) error {
+	const (
+		quickAttempts = 5
+		patience      = 2 * time.Minute
+	)
+	for n, began := 1, time.Now(); ; n++ {
+		err := attempt()
+		refusal, refused := errors.AsType[*kerr.Error](err)
+		if err == nil || refused && !refusal.Retriable || a.trouble() != nil {
+			return err
 		}
-		if reply, err = wire.Call[R](conn, request); err != nil {
-			_ = conn.Close()
-			break
+		if n >= quickAttempts && (a.real == nil || a.ctx.Err() != nil || time.Since(began) > patience) {
+			return err
 		}
-		a.mu.Lock()
-		a.idle[broker] = append(a.idle[broker], conn)
-		a.mu.Unlock()
-		if err = kerr.ErrorForCode(wire.ErrorCode(reply)); !kerr.IsRetriable(err) {
-			break
+		if a.real != nil {
+			time.Sleep(time.Duration(min(n*n, 200)) * time.Millisecond)
 		}
 	}
-	if err != nil {
+}
+
+// ask sends a request to the broker that route names.
+func ask[R kmsg.Response](a *admin, route func() int32, request kmsg.Request) (reply R, err error) {
+	if err = a.retry(func() (err error) {
+		reply, err = askOnce[R](a, route(), request)
+		return err
+	}); err != nil {
 		err = fmt.Errorf("the harness's own %s request failed: %w", kmsg.NameForKey(request.Key()), err)
 	}
 	return reply, err
@@ -86,7 +127,20 @@ func (a *admin) coordinator(key string) func() int32 {
 	return func() int32 { return a.cluster.Coordinator(key) }
 }
 
-func (a *admin) createTopics(topics []Topic) error {
+func (a *admin) txnCoordinator(id string) func() int32 {
+	if a.real == nil {
+		return a.coordinator(id)
+	}
+	return func() int32 { return a.real.TxnCoordinator(id) }
+}
+
+func (a *admin) createTopics(topics []Topic) (err error) {
+	if a.real != nil {
+		// A write is sent again after a broker's death, and must not be doubled by that.
+		if a.plain, err = a.begin(""); err != nil {
+			return err
+		}
+	}
 	for _, topic := range topics {
 		if err := a.cluster.CreateTopic(topic.Name, topic.Partitions, topic.Settings); err != nil {
 			return err
@@ -150,12 +204,21 @@ func (a *admin) preparingRebalance(group string) bool {
 	return err != nil || reply.Groups[0].State == "PreparingRebalance"
 }
 
-// abort does what a transaction timeout would. It names the dead producer's
-// epoch, so the broker refuses it if a successor has taken the ID.
+// abort does what a transaction timeout would. Kafka ends whatever transaction
+// is open under the ID, at any epoch, so a successor that has taken it is left to it.
 func (a *admin) abort(txn proxy.Transaction) {
-	_, _ = ask[*kmsg.InitProducerIDResponse](a, a.coordinator(txn.ID), &kmsg.InitProducerIDRequest{
-		Version: 4, TransactionalID: &txn.ID, TransactionTimeoutMillis: txn.TimeoutMillis,
-		ProducerID: txn.Producer.ID, ProducerEpoch: txn.Producer.Epoch,
+	_ = a.retry(func() error {
+		if a.held(txn.ID) {
+			return nil
+		}
+		_, err := askOnce[*kmsg.InitProducerIDResponse](a, a.txnCoordinator(txn.ID)(), &kmsg.InitProducerIDRequest{
+			Version: 4, TransactionalID: &txn.ID, TransactionTimeoutMillis: txn.TimeoutMillis,
+			ProducerID: txn.Producer.ID, ProducerEpoch: txn.Producer.Epoch,
+		})
+		if errors.Is(err, kerr.ConcurrentTransactions) {
+			return nil // the abort has begun
+		}
+		return err
 	})
 }
 

@@ -89,7 +89,7 @@ func (f *feeder) sendWave() {
 	}
 	if f.abortCopy {
 		f.abortCopy = false
-		f.inTransaction(func(txn *upstreamTxn) error {
+		f.inTransaction(func(txn *upstream) error {
 			if err := f.run.admin.write(f.pick(indexes), txn); err != nil {
 				return err
 			}
@@ -98,7 +98,7 @@ func (f *feeder) sendWave() {
 	}
 	if open := f.holdOpen; open > 0 {
 		f.holdOpen = 0
-		f.inTransaction(func(txn *upstreamTxn) error {
+		f.inTransaction(func(txn *upstream) error {
 			f.send(indexes, txn)
 			f.later(open, func() {
 				if len(txn.sequences) > 0 {
@@ -112,7 +112,7 @@ func (f *feeder) sendWave() {
 	f.send(indexes, nil)
 }
 
-func (f *feeder) inTransaction(do func(*upstreamTxn) error) {
+func (f *feeder) inTransaction(do func(*upstream) error) {
 	txn, err := f.run.admin.begin("onceover-upstream-" + strconv.Itoa(f.current))
 	if err == nil {
 		err = do(txn)
@@ -128,7 +128,7 @@ func (f *feeder) pick(indexes []int) []history.Record {
 	return records
 }
 
-func (f *feeder) send(indexes []int, txn *upstreamTxn) {
+func (f *feeder) send(indexes []int, txn *upstream) {
 	f.turn <- struct{}{}
 	defer func() { <-f.turn }()
 	f.write(slices.DeleteFunc(slices.Clone(indexes), func(index int) bool {
@@ -140,7 +140,7 @@ func (f *feeder) send(indexes []int, txn *upstreamTxn) {
 	}), txn)
 }
 
-func (f *feeder) write(indexes []int, txn *upstreamTxn) {
+func (f *feeder) write(indexes []int, txn *upstream) {
 	records := f.pick(indexes)
 	f.fail(f.run.admin.write(records, txn))
 	f.locked(func() {

@@ -13,7 +13,7 @@ import (
 // Only the run's own goroutine may call it.
 func (r *run) look() *history.History {
 	h := &history.History{Input: r.feeder.events(), Faults: r.injector.Fired(), Output: map[string][]history.Record{}, Aborted: map[string]int{}}
-	if err := r.fill(h); err != nil && r.failure == nil {
+	if err := r.fill(h); err != nil && r.failure == nil && r.ctx.Err() == nil {
 		r.failure = err
 	}
 	return h

@@ -4,28 +4,13 @@ package stage
 
 import (
 	"context"
-	"net"
 	"sync/atomic"
 	"time"
 
 	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/faults/proxy"
-	"github.com/onceover-dev/onceover/faults/wire"
 	"github.com/onceover-dev/onceover/properties/history"
 )
-
-// A Cluster is the brokers of one run.
-type Cluster interface {
-	Brokers() []net.Addr
-	Dial(broker int32) (wire.Conn, error)
-	CreateTopic(name string, partitions int, settings map[string]string) error
-	Leaders(topic string) []int32
-	Coordinator(key string) int32
-	MoveLeaders(from int32)
-	ReturnLeaders(to int32)
-	MoveCoordinators()
-	Compact()
-}
 
 // A Topic is made before the processor starts.
 type Topic struct {
@@ -48,7 +33,9 @@ type Program interface {
 type Config struct {
 	Cluster Cluster
 	Program Program
-	Topics  []Topic
+	// NewCarrier is set for a run with byte faults.
+	NewCarrier func() (proxy.Carrier, error)
+	Topics     []Topic
 	// Inputs and Outputs are topics. A producer alone has no inputs.
 	Inputs, Outputs []string
 	// Events are in the order of their waves.
@@ -117,7 +104,7 @@ type run struct {
 func Run(ctx context.Context, config Config) (*Outcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r := &run{Config: config, ctx: ctx, began: time.Now(), pace: newPace(config), admin: newAdmin(config.Cluster)}
+	r := &run{Config: config, ctx: ctx, began: time.Now(), pace: newPace(config), admin: newAdmin(ctx, config.Cluster)}
 	defer r.admin.close()
 	r.prompt = config.Habits != nil && r.pace.betweenWaves > 2*config.Habits.Lag
 	if err := r.admin.createTopics(config.Topics); err != nil {
@@ -127,7 +114,8 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 		return nil, err
 	}
 	r.injector = faults.NewInjector(ctx, config.Faults)
-	r.proxy = proxy.New(proxy.Config{Dial: config.Cluster.Dial, Intercept: r.intercept, Allowance: r.pace.allowance, LongestFetch: r.pace.longestFetch})
+	r.proxy = proxy.New(proxy.Config{Dial: config.Cluster.Dial, Intercept: r.intercept, Allowance: r.pace.allowance, LongestFetch: r.pace.longestFetch, NewCarrier: config.NewCarrier})
+	r.admin.held, r.injector.Brokers = r.proxy.Held, r.admin.real
 	r.reader, r.feeder, r.crew = newReader(r.admin), newFeeder(r), newCrew(r)
 	r.injector.Proxy, r.injector.Instances, r.injector.Cluster, r.injector.Input = r.proxy, r.crew, clusterFaults{r.Cluster, r}, r.feeder
 	defer r.crew.removeState()
@@ -200,7 +188,7 @@ func (r *run) heal() {
 
 // over reports whether there is no point in going on.
 func (r *run) over() bool {
-	return r.ctx.Err() != nil || r.abandoned || r.proxy.Garbled() || r.failure != nil || r.crew.trouble() != nil || r.crew.looping()
+	return r.ctx.Err() != nil || r.abandoned || r.proxy.Garbled() || r.failure != nil || r.crew.trouble() != nil || r.admin.trouble() != nil || r.crew.looping()
 }
 
 func (r *run) conclude() (*Outcome, error) {
@@ -212,21 +200,24 @@ func (r *run) conclude() (*Outcome, error) {
 	} else if !r.over() && r.proxy.Seen().Connected {
 		stops = r.crew.stopAll(r.pace.stopGrace)
 		r.crew.killAll()
+		if r.admin.real != nil {
+			r.admin.real.Settle()
+		}
 		// What an open transaction hides is neither there nor missing.
 		if !r.await(0, r.pace.patience, func() bool { r.look(); return !r.reader.anyOpen() }) {
 			ending, overdue = history.Interrupted, overdue || r.ctx.Err() == nil
 		}
 	}
+	h := r.look()
 	if r.ctx.Err() != nil {
 		ending = history.Interrupted
 	}
-	h := r.look()
 	h.Steps, h.Ending, h.Logs = r.proxy.Steps(), ending, r.crew.logs()
 	habits := learnHabits(h)
 	habits.Commits, habits.Stops, habits.LocalState = commits, stops, r.crew.usedState()
 	habits.Duration, habits.Cost = time.Since(r.began), r.crew.cost()
 	outcome := &Outcome{History: h, Seen: r.proxy.Seen(), Habits: habits, Prompt: r.prompt, Overdue: overdue && ending == history.Interrupted}
-	for _, err := range []error{r.failure, r.crew.trouble(), r.feeder.trouble()} {
+	for _, err := range []error{r.admin.trouble(), r.proxy.Err(), r.failure, r.crew.trouble(), r.feeder.trouble()} {
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -16,31 +17,34 @@ const (
 	upstreamTxnMillis = 900_000
 )
 
-// An upstreamTxn is a transaction of the producer that feeds the processor.
-type upstreamTxn struct {
+// An upstream is a producer that feeds the processor: in one transaction, if it has an ID.
+type upstream struct {
 	id        string
 	producer  wire.Producer
 	sequences map[history.Partition]int32
 }
 
-func (a *admin) begin(id string) (*upstreamTxn, error) {
-	request := &kmsg.InitProducerIDRequest{Version: 2, TransactionalID: &id, TransactionTimeoutMillis: upstreamTxnMillis}
-	reply, err := ask[*kmsg.InitProducerIDResponse](a, a.coordinator(id), request)
+func (a *admin) begin(id string) (*upstream, error) {
+	request, route := &kmsg.InitProducerIDRequest{Version: 2, TransactionTimeoutMillis: upstreamTxnMillis}, a.controller
+	if id != "" {
+		request.TransactionalID, route = &id, a.txnCoordinator(id)
+	}
+	reply, err := ask[*kmsg.InitProducerIDResponse](a, route, request)
 	if err != nil {
 		return nil, err
 	}
-	return &upstreamTxn{id, wire.Producer{ID: reply.ProducerID, Epoch: reply.ProducerEpoch}, map[history.Partition]int32{}}, nil
+	return &upstream{id, wire.Producer{ID: reply.ProducerID, Epoch: reply.ProducerEpoch}, map[history.Partition]int32{}}, nil
 }
 
-func (a *admin) end(txn *upstreamTxn, commit bool) error {
+func (a *admin) end(txn *upstream, commit bool) error {
 	request := &kmsg.EndTxnRequest{Version: 3, TransactionalID: txn.id, ProducerID: txn.producer.ID, ProducerEpoch: txn.producer.Epoch, Commit: commit}
-	_, err := ask[*kmsg.EndTxnResponse](a, a.coordinator(txn.id), request)
+	_, err := ask[*kmsg.EndTxnResponse](a, a.txnCoordinator(txn.id), request)
 	return err
 }
 
 // write appends records to their partitions, in txn if there is one, and sets
 // their offsets.
-func (a *admin) write(records []history.Record, txn *upstreamTxn) error {
+func (a *admin) write(records []history.Record, txn *upstream) error {
 	byPartition := map[history.Partition][]int{}
 	for i, record := range records {
 		byPartition[record.Home()] = append(byPartition[record.Home()], i)
@@ -68,13 +72,18 @@ func (a *admin) write(records []history.Record, txn *upstreamTxn) error {
 	return nil
 }
 
-func (a *admin) writeBatch(partition history.Partition, batch []history.Record, txn *upstreamTxn) (first int64, err error) {
+func (a *admin) writeBatch(partition history.Partition, batch []history.Record, txn *upstream) (first int64, err error) {
 	request := &kmsg.ProduceRequest{Version: 8, Acks: -1, TimeoutMillis: 30_000}
-	producer, sequence := wire.NoProducer, int32(0)
+	producer, sequence, encode := wire.NoProducer, int32(0), wire.EncodeIdempotentBatch
+	if from := cmp.Or(txn, a.plain); from != nil {
+		a.mu.Lock()
+		producer, sequence = from.producer, from.sequences[partition]
+		from.sequences[partition] += int32(len(batch))
+		a.mu.Unlock()
+	}
 	if txn != nil {
-		request.TransactionID, producer, sequence = &txn.id, txn.producer, txn.sequences[partition]
-		txn.sequences[partition] += int32(len(batch))
-		if _, err := ask[*kmsg.AddPartitionsToTxnResponse](a, a.coordinator(txn.id), &kmsg.AddPartitionsToTxnRequest{
+		request.TransactionID, encode = &txn.id, wire.EncodeBatch
+		if _, err := ask[*kmsg.AddPartitionsToTxnResponse](a, a.txnCoordinator(txn.id), &kmsg.AddPartitionsToTxnRequest{
 			Version: 3, TransactionalID: txn.id, ProducerID: producer.ID, ProducerEpoch: producer.Epoch,
 			Topics: []kmsg.AddPartitionsToTxnRequestTopic{{Topic: partition.Topic, Partitions: []int32{partition.Index}}},
 		}); err != nil {
@@ -82,7 +91,7 @@ func (a *admin) writeBatch(partition history.Partition, batch []history.Record, 
 		}
 	}
 	request.Topics = []kmsg.ProduceRequestTopic{{
-		Topic: partition.Topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: partition.Index, Records: wire.EncodeBatch(batch, producer, sequence)}},
+		Topic: partition.Topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: partition.Index, Records: encode(batch, producer, sequence)}},
 	}}
 	reply, err := ask[*kmsg.ProduceResponse](a, a.leader(partition), request)
 	if err != nil {

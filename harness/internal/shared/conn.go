@@ -1,0 +1,196 @@
+package shared
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/onceover-dev/onceover/faults/wire"
+)
+
+const briskHeartbeatMillis = 200
+
+// A conn adds the lease's prefix to each request, and takes it off each reply.
+type conn struct {
+	lease  *lease
+	broker int32
+	socket net.Conn
+}
+
+func (l *lease) Dial(broker int32) (wire.Conn, error) {
+	if broker < 0 || broker >= l.Count() {
+		return nil, errors.New("no broker is in charge")
+	}
+	calm := l.calm()
+	socket, err := l.site.dial(l.brokers[broker].address)
+	if err != nil {
+		if calm() {
+			l.fail(fmt.Errorf("broker %d at %s cannot be reached: %w", l.brokers[broker].id, l.brokers[broker].address, err))
+		}
+		return nil, err
+	}
+	c := &conn{l, broker, socket}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil, errors.Join(net.ErrClosed, socket.Close())
+	}
+	l.conns[c] = true
+	return c, nil
+}
+
+func (c *conn) Close() error {
+	c.lease.locked(func() { delete(c.lease.conns, c) })
+	return c.socket.Close()
+}
+
+func (c *conn) RoundTrip(request *wire.Request) (*wire.Response, error) {
+	if kmsg.Key(request.Key) == kmsg.ApiVersions {
+		return c.versions(request)
+	}
+	if !admissible(request.Msg) {
+		return nil, fmt.Errorf("API %d is not served", request.Key)
+	}
+	// The proxy goes on reading the client's own message, so a copy is changed.
+	outgoing, err := wire.ReadRequest(bytes.NewReader(request.Frame))
+	if err != nil {
+		return nil, err
+	}
+	l := c.lease
+	if err := l.prepare(outgoing.Msg); err != nil {
+		return nil, err
+	}
+	switch outgoing.Msg.(type) {
+	case *kmsg.FetchRequest, *kmsg.JoinGroupRequest, *kmsg.SyncGroupRequest: // these wait by design
+	default:
+		l.busy.Add(1)
+		defer l.busy.Add(-1)
+	}
+	response, err := c.send(request.Replace(outgoing.Msg))
+	if err != nil || !request.ExpectsReply() {
+		if err == nil && wire.ErrorCode(response.Msg()) != 0 {
+			err = net.ErrClosed // which is all that Kafka says of a failed write with acks=0
+		}
+		return nil, err
+	}
+	reply := response.Msg()
+	if reply == nil {
+		return nil, fmt.Errorf("unreadable reply to %s", kmsg.NameForKey(request.Key))
+	}
+	l.restore(reply)
+	return request.Answer(reply), nil
+}
+
+// versions passes on a refusal as it is: the client will ask again, in a version that is known.
+func (c *conn) versions(request *wire.Request) (*wire.Response, error) {
+	response, err := c.send(request)
+	if reply, ok := response.Msg().(*kmsg.ApiVersionsResponse); ok && reply.ErrorCode == 0 {
+		narrow(reply, c.lease.terms.OldTransactions)
+		return request.Answer(reply), nil
+	}
+	return response, err
+}
+
+// send tells a broker that has gone from one that has only closed this connection.
+func (c *conn) send(request *wire.Request) (*wire.Response, error) {
+	l, calm := c.lease, c.lease.calm()
+	deadline := time.Now().Add(patience)
+	if key := kmsg.Key(request.Key); key == kmsg.JoinGroup || key == kmsg.SyncGroup {
+		deadline = time.Time{}
+	}
+	_ = c.socket.SetDeadline(deadline) // a closed socket fails the write too
+	response, err := wire.NewConn(c.socket).RoundTrip(request)
+	switch {
+	case err == nil || errors.Is(err, net.ErrClosed) || !calm():
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		l.fail(fmt.Errorf("broker %d has not answered %s for %v", l.brokers[c.broker].id, kmsg.NameForKey(request.Key), patience))
+	default:
+		if again, err := l.Dial(c.broker); err == nil {
+			_ = again.Close()
+		}
+	}
+	return response, err
+}
+
+// prepare changes a client's request into the broker's.
+func (l *lease) prepare(request kmsg.Request) error {
+	switch request := request.(type) {
+	case *kmsg.MetadataRequest:
+		if err := l.createOnFirstUse(request); err != nil {
+			return err
+		}
+	case *kmsg.CreateTopicsRequest:
+		for i := range request.Topics {
+			l.adapt(&request.Topics[i])
+		}
+	case *kmsg.ProduceRequest:
+		if request.Acks != -1 {
+			// Only a reply shows that the write has arrived.
+			request.Acks = 1
+			l.unreplicated.Store(true)
+		}
+	case *kmsg.ConsumerGroupHeartbeatRequest:
+		if pattern := request.SubscribedTopicRegex; pattern != nil && *pattern != "" {
+			*pattern = prefixPattern(l.prefix, *pattern)
+		}
+	}
+	_, creates := request.(*kmsg.CreateTopicsRequest)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	renamer(func(sort realm, name string) (string, bool) {
+		if name == "" && sort != groupNames {
+			return name, true // an absent name, where an empty group is one that Kafka keeps
+		}
+		if sort != topicNames || creates {
+			l.note(sort, name)
+		}
+		return l.prefix + name, true
+	}).rename(reflect.ValueOf(request), 0)
+	return nil
+}
+
+// restore changes a broker's reply into the client's.
+func (l *lease) restore(reply kmsg.Response) {
+	renamer(func(_ realm, name string) (string, bool) {
+		own, ours := strings.CutPrefix(name, l.prefix)
+		return own, ours || name == ""
+	}).rename(reflect.ValueOf(reply), 0)
+	wire.Readdress(reply, func(node int32, host *string, port *int32) {
+		index := l.index(node)
+		if index < 0 {
+			l.fail(fmt.Errorf("broker %d joined in the middle of a scenario", node))
+		}
+		*host, *port = "127.0.0.1", index+1
+	})
+	if heartbeat, ok := reply.(*kmsg.ConsumerGroupHeartbeatResponse); ok && l.terms.BriskHeartbeats {
+		heartbeat.HeartbeatIntervalMillis = min(heartbeat.HeartbeatIntervalMillis, briskHeartbeatMillis)
+	}
+}
+
+// createOnFirstUse does what a broker with auto.create.topics.enable would, with the spec's partitions.
+func (l *lease) createOnFirstUse(request *kmsg.MetadataRequest) error {
+	const asksSince = 4
+	if request.Version >= asksSince && !request.AllowAutoTopicCreation {
+		return nil
+	}
+	request.AllowAutoTopicCreation = false
+	l.creating.Lock()
+	defer l.creating.Unlock()
+	for _, topic := range request.Topics {
+		if topic.Topic != nil && legalTopic.MatchString(*topic.Topic) && !slices.Contains(l.used(topicNames), *topic.Topic) {
+			if err := l.CreateTopic(*topic.Topic, l.terms.Partitions, nil); err != nil {
+				l.fail(err)
+				return err
+			}
+		}
+	}
+	return nil
+}
