@@ -57,6 +57,27 @@ func leftOut(menu faults.Menu, traits faults.Traits) []string {
 	return kinds
 }
 
+const everyPower = faults.Moves | faults.Cleaning | faults.Processes | faults.Bytes
+
+func TestMenusKeepToThePowersOfTheRun(t *testing.T) {
+	for lacking, want := range map[faults.Powers]string{
+		faults.Moves:     "leader-move coordinator-move",
+		faults.Cleaning:  "compact",
+		faults.Processes: "broker-kill broker-pause broker-restart",
+		faults.Bytes:     "reset frame-cut black-hole latency slicing bandwidth",
+	} {
+		powers := everyPower &^ lacking
+		if got := strings.Join(leftOut(newMenu(t, "all"), faults.Traits{Scalable: true, Powers: powers}), " "); got != want {
+			t.Errorf("all leaves out %q, want %q", got, want)
+		}
+		for kind := range strings.FieldsSeq(want) {
+			if err := powers.Admit(newMenu(t, "crash", kind).ByName()); err == nil || !strings.Contains(err.Error(), kind+" needs") {
+				t.Errorf("naming %s gave %v", kind, err)
+			}
+		}
+	}
+}
+
 func TestMenus(t *testing.T) {
 	const onRequest = "late add-partition compact delete-records"
 	sturdy := faults.Traits{Scalable: true, SkipsAborted: true}
@@ -76,6 +97,7 @@ func TestMenus(t *testing.T) {
 		{"crash", sturdy, strings.TrimPrefix(every, "crash ")},
 	} {
 		menu := newMenu(t, strings.Fields(c.names)...)
+		c.traits.Powers = everyPower
 		if got := strings.Join(leftOut(menu, c.traits), " "); got != c.leftOut || menu.Empty() != (c.names == "none") {
 			t.Errorf("%q for %+v leaves out %q, want %q", c.names, c.traits, got, c.leftOut)
 		}

@@ -58,6 +58,9 @@ func newEngine(spec Spec) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	if spec.Command != nil {
+		spec.Command = spec.Command.withNames(spec)
+	}
 	menu, err := faults.NewMenu(spec.Faults)
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func (l *lease) Dial(broker int32) (wire.Conn, error) {
 	calm := l.calm()
 	socket, err := l.site.dial(l.brokers[broker].address)
 	if err != nil {
-		if calm() {
+		if l.forgetRoutes(); calm() {
 			l.fail(fmt.Errorf("broker %d at %s cannot be reached: %w", l.brokers[broker].id, l.brokers[broker].address, err))
 		}
 		return nil, err
@@ -108,6 +108,9 @@ func (c *conn) send(request *wire.Request) (*wire.Response, error) {
 	}
 	_ = c.socket.SetDeadline(deadline) // a closed socket fails the write too
 	response, err := wire.NewConn(c.socket).RoundTrip(request)
+	if err != nil || wire.ErrorCode(response.Msg()) != 0 {
+		l.forgetRoutes()
+	}
 	switch {
 	case err == nil || errors.Is(err, net.ErrClosed) || !calm():
 	case errors.Is(err, os.ErrDeadlineExceeded):
@@ -131,6 +134,8 @@ func (l *lease) prepare(request kmsg.Request) error {
 		for i := range request.Topics {
 			l.adapt(&request.Topics[i])
 		}
+	case *kmsg.CreatePartitionsRequest, *kmsg.DeleteTopicsRequest:
+		l.locked(func() { l.routes = nil })
 	case *kmsg.ProduceRequest:
 		if request.Acks != -1 {
 			// Only a reply shows that the write has arrived.

@@ -35,6 +35,7 @@ func (l *lease) Strike(broker int32, blow faults.Blow) (restore func()) {
 // moving runs a change of leaders, which needs every broker. It does nothing while one is down.
 func (l *lease) moving(move func() error) {
 	if l.Powers()&faults.Moves != 0 && l.calm()() {
+		defer l.forgetRoutes()
 		calm := l.calm()
 		if err := move(); calm() {
 			l.fail(err)
@@ -69,7 +70,7 @@ func (l *lease) next(broker int32) int32 { return (broker + 1) % l.Count() }
 func (l *lease) MoveLeaders(from int32) {
 	l.moving(func() (err error) {
 		for _, topic := range l.used(topicNames) {
-			for partition, leader := range l.Leaders(topic) {
+			for partition, leader := range l.leaders(topic) {
 				if leader != from {
 					continue
 				}

@@ -3,16 +3,12 @@ package shared
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
-
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/onceover-dev/onceover/harness/internal/stage"
 )
@@ -51,6 +47,8 @@ type lease struct {
 	conns   map[*conn]bool
 	names   map[realm][]string
 	returns map[int32][]func()
+	// routes remembers leaders and coordinators until a request fails. It is nil once partitions have been added.
+	routes map[route][]int32
 }
 
 func turnsFor(terms stage.Terms) int64 {
@@ -73,7 +71,7 @@ func (c *Cluster) Lease(ctx context.Context, terms stage.Terms) (stage.RealClust
 	l := &lease{
 		Cluster: c, terms: terms, brokers: brokers,
 		prefix: neutralPrefix(fmt.Sprintf("%s-%s-%d-", cmp.Or(c.site.Prefix, "onceover"), c.run, c.leases.Add(1))),
-		conns:  map[*conn]bool{}, names: map[realm][]string{}, returns: map[int32][]func(){},
+		conns:  map[*conn]bool{}, names: map[realm][]string{}, returns: map[int32][]func(){}, routes: map[route][]int32{},
 	}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	return l, nil
@@ -157,55 +155,4 @@ func (l *lease) Brokers() []net.Addr {
 
 func (l *lease) index(id int32) int32 {
 	return int32(slices.IndexFunc(l.brokers, func(b broker) bool { return b.id == id }))
-}
-
-// Leaders is empty only for a topic that does not exist, or else a reader would take silence for loss.
-func (l *lease) Leaders(topic string) (leaders []int32) {
-	l.fail(l.await(l.ctx, "the leaders of "+topic, func(ctx context.Context) error {
-		found, err := partitions(ctx, l.client, l.prefix+topic)
-		for _, partition := range found {
-			leaders = append(leaders, l.index(partition.Leader))
-		}
-		if len(leaders) > 0 || errors.Is(err, kerr.UnknownTopicOrPartition) {
-			return nil
-		}
-		return l.suspect(cmp.Or(err, errNotYet))
-	}))
-	return leaders
-}
-
-// suspect makes a broken connection final, unless a fault explains it.
-func (l *lease) suspect(err error) error {
-	if failure, broken := errors.AsType[*net.OpError](err); broken && failure.Op == "dial" && l.site.Machines == nil {
-		return final{err}
-	}
-	return err
-}
-
-func (l *lease) Coordinator(group string) int32 {
-	return l.coordinator(l.admin.FindGroupCoordinators, group)
-}
-func (l *lease) TxnCoordinator(id string) int32 {
-	return l.coordinator(l.admin.FindTxnCoordinators, id)
-}
-
-func (l *lease) coordinator(find func(context.Context, ...string) kadm.FindCoordinatorResponses, key string) int32 {
-	found, ok := find(l.ctx, l.prefix+key)[l.prefix+key]
-	if refusal, refused := errors.AsType[*kerr.Error](found.Err); refused && !refusal.Retriable {
-		l.fail(fmt.Errorf("finding the coordinator of %s: %w", l.prefix+key, refusal))
-	} else if _, hopeless := errors.AsType[final](l.suspect(found.Err)); hopeless {
-		l.fail(found.Err)
-	}
-	if !ok || found.Err != nil {
-		return -1
-	}
-	return l.index(found.NodeID)
-}
-
-func (l *lease) TxnPartition(id string) int32 {
-	found, _ := partitions(l.ctx, l.client, txnTopic) // a user need not be allowed to see it
-	if len(found) == 0 {
-		return -1
-	}
-	return partitionFor(l.prefix+id, len(found))
 }

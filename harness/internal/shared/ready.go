@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"slices"
 	"strings"
@@ -17,12 +16,16 @@ import (
 
 var errNotYet = errors.New("it has not happened")
 
+func unreachable(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Op == "dial"
+}
+
 // greet makes the first request, and words its failure for someone who typed the address.
 func (c *Cluster) greet(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	_, err := metadata(ctx, c.client)
-	_, unreachable := errors.AsType[*net.OpError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	advice := "check that it is Kafka, and whether it wants TLS or SASL"
 	switch {
@@ -34,7 +37,7 @@ func (c *Cluster) greet(ctx context.Context) error {
 		advice = "check the SASL mechanism"
 	case untrusted:
 		advice = "give the certificate of the authority that signed the broker's"
-	case unreachable && !errors.Is(err, io.EOF) && c.site.TLS == nil:
+	case unreachable(err):
 		advice = "check the address, and that the broker is running"
 	}
 	return fmt.Errorf("the cluster at %s cannot be used (%w): %s", strings.Join(c.site.Seeds, ","), err, advice)
