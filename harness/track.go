@@ -25,8 +25,9 @@ type track struct {
 }
 
 func (e *engine) traits(t *trial, scalable bool) faults.Traits {
-	traits := faults.Traits{Instances: t.scenario.Instances, Scalable: scalable, LocalState: t.Habits.LocalState, RealClock: e.real(), Unfenced: e.spec.outside.rewritesRows()}
+	traits := faults.Traits{Instances: t.scenario.Instances, Scalable: scalable, LocalState: t.Habits.LocalState, RealClock: e.real(), Powers: e.powers(e.real())}
 	traits.SkipsAborted = !slices.ContainsFunc(e.spec.Input.Topics(), func(topic string) bool { return !t.Seen.Fetched[topic] })
+	traits.Unfenced = e.spec.outside.rewritesRows()
 	transactional := slices.ContainsFunc(t.History.Find(history.Produce), func(step history.Step) bool { return step.Transactional })
 	for _, output := range e.spec.Outputs {
 		traits.SkipsAborted = traits.SkipsAborted || output.Guarantee == properties.ExactlyOnce
