@@ -72,7 +72,9 @@ func (d Dependency) script(args []string) process.Command {
 
 // mentions reports whether a command's arguments or environment hold some text.
 func mentions(c process.Command, text string) bool {
-	return slices.ContainsFunc(slices.AppendSeq(slices.Clone(c.Args), maps.Values(c.Env)), func(word string) bool { return strings.Contains(word, text) })
+	return slices.ContainsFunc(slices.AppendSeq(slices.Clone(c.Args), maps.Values(c.Env)), func(word string) bool {
+		return strings.Contains(strings.ReplaceAll(word, "${", "$"), text) // a shell's ${name} is its own
+	})
 }
 
 func mentionsAddress(c process.Command, name string) bool {

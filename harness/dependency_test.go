@@ -18,10 +18,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/faults/toxiproxy"
 	"github.com/onceover-dev/onceover/harness"
 	"github.com/onceover-dev/onceover/processors/delivery"
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/properties/history"
+	"github.com/onceover-dev/onceover/reports"
 )
 
 // A lineStore is a server with a list of lines for each worker. It takes "WORKER
@@ -130,7 +132,7 @@ func oneEvent(spellings ...string) harness.Scenario {
 	return harness.Scenario{Events: []harness.Record{{Value: []byte("7")}}, Faults: faults.MustParse(spellings...)}
 }
 
-// The gap is one of seven that all look alike, and no scenario beyond the essential ones is allowed.
+// The gap is one of seven that all look alike, and there are hardly more scenarios than the essential ones.
 func TestEachExchangeOfAnEventIsEssential(t *testing.T) {
 	if t.Parallel(); testing.Short() {
 		t.Skip("it takes a search on the real clock")
@@ -169,6 +171,31 @@ func TestAnExchangeIsRefusedOrLosesItsReply(t *testing.T) {
 			t.Errorf("%s gave %d rows, and an exchange that was %q", fault, len(h.Output["rows"]), got)
 		}
 	}
+}
+
+func TestAByteFaultReachesADependency(t *testing.T) {
+	t.Parallel()
+	s := newLineStore(t, nil).spec(properties.AtLeastOnce, plainly, sending("row"))
+	s.Toxiproxy = toxiproxy.Embed
+	h := harness.NewRig(t, s).Run(t, oneEvent("black-hole during effect 1 for 200ms"))
+	// The proxy passed the reply on, so only the toxic can have kept it from the client.
+	if exits := h.Find(history.Exit); h.Find(history.Effect)[0].Fate != history.Answered || len(exits) == 0 || !strings.Contains(exits[0].Error, "EOF") || len(h.Output["rows"]) != 2 {
+		t.Errorf("got %d rows, and the exits %v", len(h.Output["rows"]), exits)
+	}
+}
+
+func TestASerialIDIsNoFalseAlarm(t *testing.T) {
+	t.Parallel()
+	store := newLineStore(t, nil)
+	s := store.spec(properties.AtLeastOnce, plainly, sending("row"))
+	s.Partitions, s.Outputs[0].Database.Dump = 1, func(ctx context.Context, worker int) ([]map[string]any, error) {
+		rows, err := store.dump(ctx, worker)
+		for i, row := range rows {
+			row["serial"] = i + 1
+		}
+		return rows, err
+	}
+	expect(t, s, reports.Inconclusive, `Ignore: []string{"serial"}`)
 }
 
 func TestAWriteInFlightIsWaitedFor(t *testing.T) {

@@ -3,8 +3,11 @@ package harness
 import (
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/onceover-dev/onceover/harness/internal/stub"
+	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/properties/history"
 )
 
 // HTTP is an output of calls to an API. A stub on loopback stands in for it, at
@@ -46,4 +49,23 @@ func (s *Spec) routes(o Output) (*http.ServeMux, error) {
 		replies[i] = stub.Reply(reply)
 	}
 	return stub.Routes(replies)
+}
+
+// diagnoseKeys finds different calls with one idempotency key. The reference would
+// lack the second as surely as any other run, and its loss would pass.
+func (w *world) diagnoseKeys(h *history.History) error {
+	for _, api := range w.stubs {
+		output := w.spec.Outputs[slices.IndexFunc(w.spec.Outputs, func(o Output) bool { return o.Name == api.Name })]
+		if _, exited := lastExit(h); exited || output.modelled() || output.OnePerInput {
+			continue
+		}
+		for _, pair := range api.Dropped() {
+			if properties.Differ(output.rule(), pair[:1], pair[1:]) != nil {
+				return inconclusive(fmt.Sprintf("Without faults, two different calls to %s had the same %s, so the API would not act on %s. "+
+					"Give each its own key. If they differ only in a field that varies, leave that out with %s.",
+					api.Name, api.IdempotencyKey, properties.ShowRecord(pair[1]), w.setting("ignore", "FIELD")))
+			}
+		}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package harness_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -79,6 +80,15 @@ func TestHTTPVerdicts(t *testing.T) {
 			return err
 		}), properties.Duplicated, "POST /mail")
 	})
+}
+
+func TestOneKeyForDifferentCallsIsNoPass(t *testing.T) {
+	t.Parallel()
+	s := calling(properties.ExactlyOnce, harness.HTTP{IdempotencyKey: "Idempotency-Key"}, func(do call, event []byte) error {
+		_, _, err := do("POST", "/pay", event, "Idempotency-Key", "always the same")
+		return errors.Join(err, posting()(do, event))
+	})
+	expect(t, s, reports.Inconclusive, "two different calls to api had the same Idempotency-Key")
 }
 
 func TestACallTimesOutAfterItTookHold(t *testing.T) {

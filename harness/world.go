@@ -65,9 +65,9 @@ func (e *engine) perform(ctx context.Context, config stage.Config) (*stage.Outco
 			step.Error = o.secrets.Hide(step.Error)
 		}
 	}
-	if config.Habits == nil {
+	if config.Habits == nil && len(config.Faults) == 0 {
 		o.fitWorkers(w.traffic.Peak())
-		err = e.diagnoseUnused(outcome)
+		err = cmp.Or(e.diagnoseUnused(outcome), w.diagnoseKeys(outcome.History), w.diagnoseSerials(outcome.History))
 	}
 	return outcome, cmp.Or(err, w.noteRows(outcome.History, len(config.Faults) == 0))
 }
@@ -141,14 +141,14 @@ func (w *world) Start(life stage.Life) (stage.Process, error) {
 }
 
 func (w *world) listen(life stage.Life) (listeners []net.Listener, _ error) {
-	serve := map[string]func(net.Listener){}
+	serve := map[string]func(proxy.Gate){}
 	for _, d := range w.spec.Dependencies {
-		serve[d.Name] = func(listener net.Listener) { w.relay(listener, life.Link, d) }
+		serve[d.Name] = func(gate proxy.Gate) { w.relay(gate, d) }
 	}
 	for _, api := range w.stubs {
-		serve[api.Name] = func(listener net.Listener) {
+		serve[api.Name] = func(gate proxy.Gate) {
 			server := &http.Server{Handler: api.Handler(&w.traffic, life.Link), ErrorLog: log.New(io.Discard, "", 0)}
-			_ = server.Serve(listener) // it returns when the listener is closed
+			_ = server.Serve(gate) // it returns when the listener is closed
 			_ = server.Close()
 		}
 	}
@@ -158,27 +158,27 @@ func (w *world) listen(life stage.Life) (listeners []net.Listener, _ error) {
 			return listeners, err
 		}
 		listeners, life.Addresses[name] = append(listeners, listener), listener.Addr().String()
-		go serve(life.Link.Gate(listener))
+		go serve(proxy.Gate{Listener: listener, Link: life.Link})
 	}
 	return listeners, nil
 }
 
-func (w *world) relay(listener net.Listener, link *proxy.Link, d Dependency) {
+func (w *world) relay(gate proxy.Gate, d Dependency) {
 	for {
-		socket, err := listener.Accept()
+		client, err := gate.Next()
 		if err != nil {
 			return
 		}
 		go func() {
 			server, err := w.dial(d)
 			if err == nil {
-				w.traffic.Relay(link, d.Name, socket, server)
+				w.traffic.Relay(gate.Link, d.Name, client, server)
 				return
 			}
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.failure = err
-			_ = socket.Close()
+			_ = client.Close()
 		}()
 	}
 }

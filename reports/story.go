@@ -125,6 +125,9 @@ var routineErrors = map[string]bool{"MEMBER_ID_REQUIRED": true, "UNSTABLE_OFFSET
 
 func wordRequest(h *history.History, step *history.Step) string {
 	if step.Dependency != "" && len(step.Records) == 0 {
+		if step.Gist == "" && step.Fault == "" {
+			return "" // a handshake, or a protocol that shows nothing
+		}
 		return strings.TrimSpace("sent to   " + step.Dependency + "  " + properties.Printable(step.Gist, lineRunes))
 	}
 	switch step.Class {

@@ -3,7 +3,6 @@ package proxy
 import (
 	"bytes"
 	"cmp"
-	"io"
 	"net"
 	"regexp"
 	"sync"
@@ -45,12 +44,8 @@ type relay struct {
 }
 
 // Relay passes an instance's connection on to a server, with each exchange a step.
-func (d *Dependencies) Relay(l *Link, name string, socket net.Conn, server *net.TCPConn) {
-	// Reading ahead into a pipe shows a client that hangs up while its request is held.
-	theirs, ours := wire.Pipe(socket.LocalAddr())
-	go Pour(theirs, socket)
-	go Pour(socket, theirs)
-	r := &relay{owner: d, link: l, name: name, client: ours, server: server, drained: make(chan struct{})}
+func (d *Dependencies) Relay(l *Link, name string, client *wire.PipeEnd, server *net.TCPConn) {
+	r := &relay{owner: d, link: l, name: name, client: client, server: server, drained: make(chan struct{})}
 	d.locked(func() {
 		if d.relays == nil {
 			d.relays = map[*relay]struct{}{}
@@ -67,12 +62,6 @@ func (d *Dependencies) Relay(l *Link, name string, socket net.Conn, server *net.
 		}
 		r.cut()
 	}()
-}
-
-// Pour copies until either side ends, and how it ended is the proxy's to record.
-func Pour(to, from net.Conn) {
-	_, _ = io.Copy(to, from)
-	_ = to.Close()
 }
 
 // cut closes only our half towards the server. It then closes its own once it
@@ -176,32 +165,4 @@ func (r *relay) deliver(reply []byte) bool {
 	}
 	_, err := r.client.Write(reply)
 	return err == nil
-}
-
-// Alive reports whether the instance has not been cut off.
-func (l *Link) Alive() bool {
-	select {
-	case <-l.gone:
-		return false
-	default:
-		return true
-	}
-}
-
-// Gate gives a listener only what the instance sends while it is alive.
-func (l *Link) Gate(listener net.Listener) net.Listener { return gate{listener, l} }
-
-type gate struct {
-	net.Listener
-	link *Link
-}
-
-func (g gate) Accept() (net.Conn, error) {
-	for {
-		socket, err := g.Listener.Accept()
-		if err != nil || g.link.Alive() {
-			return socket, err
-		}
-		_ = socket.Close()
-	}
 }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/onceover-dev/onceover/harness/internal/text"
 	"github.com/onceover-dev/onceover/properties/history"
@@ -82,4 +84,43 @@ func (c *Changelog) Add(rows []history.Record) {
 			c.current[key], c.Updates = value, append(c.Updates, history.Record{Key: []byte(key), Value: value})
 		}
 	}
+}
+
+// Counters lists the columns whose numbers count up from row to row, as a serial
+// ID's do. It leaves out those that may be copied from a field of the events, or be their offsets.
+func Counters(rows, events [][]byte) (columns []string) {
+	const fewest = 3
+	given := slices.Collect(maps.Values(numbers(events)))
+	for column, values := range numbers(rows) {
+		counts := len(values) == len(rows) && len(rows) >= fewest && values[0] > 0
+		for i := range values {
+			counts = counts && values[i] == values[0]+int64(i)
+		}
+		copied := slices.ContainsFunc(given, func(field []int64) bool {
+			return !slices.ContainsFunc(values, func(value int64) bool { _, found := slices.BinarySearch(field, value); return !found })
+		})
+		if counts && !copied {
+			columns = append(columns, column)
+		}
+	}
+	slices.Sort(columns)
+	return columns
+}
+
+// numbers returns the whole numbers in each field of some JSON objects, sorted.
+func numbers(objects [][]byte) map[string][]int64 {
+	found := map[string][]int64{}
+	for _, object := range objects {
+		var fields map[string]json.RawMessage
+		_ = json.Unmarshal(object, &fields) // anything else has no fields
+		for name, value := range fields {
+			if number, err := strconv.ParseInt(string(value), 10, 64); err == nil {
+				found[name] = append(found[name], number)
+			}
+		}
+	}
+	for _, values := range found {
+		slices.Sort(values)
+	}
+	return found
 }

@@ -53,3 +53,14 @@ func TestChangelog(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestCounters(t *testing.T) {
+	var rows, events [][]byte
+	for i := range 4 {
+		rows = append(rows, fmt.Appendf(nil, `{"serial":%d,"order":%d,"offset":%d,"cents":%d}`, 4-i, 100+i, i, 1+2*i))
+		events = append(events, fmt.Appendf(nil, `{"id":%d}`, 100+i))
+	}
+	if got := fmt.Sprint(Counters(rows, events)); got != "[serial]" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -100,10 +100,12 @@ type variable struct{ name, placeholder, value string }
 
 // Placeholders lists {worker}, and each address whole and in its parts, with what they stand for.
 func Placeholders(worker int, addresses map[string]string) []string {
-	pairs := []string{"{worker}", strconv.Itoa(worker)}
+	var pairs []string
 	for name, address := range addresses {
 		host, port, _ := net.SplitHostPort(address) // it has been checked
-		pairs = append(pairs, "{"+name+"}", address, "{"+name+".host}", host, "{"+name+".port}", port)
+		for word, value := range map[string]string{name: address, name + ".host": host, name + ".port": port, "worker": strconv.Itoa(worker)} {
+			pairs = append(pairs, "${"+word+"}", "${"+word+"}", "{"+word+"}", value) // a shell's ${name} is its own
+		}
 	}
 	return pairs
 }

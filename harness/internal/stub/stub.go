@@ -80,9 +80,11 @@ type API struct {
 	Header string
 	Screen secrets.Screen
 
-	mu      sync.Mutex
-	calls   []history.Record
-	keys    map[string]bool
+	mu    sync.Mutex
+	calls []history.Record
+	// keys holds the index of the call that first had each.
+	keys    map[string]int
+	dropped [][2]history.Record
 	failure error
 }
 
@@ -91,6 +93,13 @@ func (a *API) Calls() ([]history.Record, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return slices.Clip(a.calls), a.failure
+}
+
+// Dropped pairs each call that was taken for a repeat with the first that had its key.
+func (a *API) Dropped() [][2]history.Record {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clip(a.dropped)
 }
 
 // Handler serves one instance, with each call a step.
@@ -147,13 +156,15 @@ func (a *API) add(r *http.Request, record history.Record) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if key := r.Header.Get(a.IdempotencyKey); key != "" {
-		if key = r.Method + " " + r.URL.Path + " " + key; a.keys[key] {
+		key = r.Method + " " + r.URL.Path + " " + key
+		if first, known := a.keys[key]; known {
+			a.dropped = append(a.dropped, [2]history.Record{a.calls[first], record})
 			return
 		}
 		if a.keys == nil {
-			a.keys = map[string]bool{}
+			a.keys = map[string]int{}
 		}
-		a.keys[key] = true
+		a.keys[key] = len(a.calls)
 	}
 	a.calls = append(a.calls, record)
 }
