@@ -73,8 +73,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // freeAddress is below the ports that the system hands out, so it stays free.
-func freeAddress(t *testing.T) string {
-	for port := 31000 + os.Getpid()%1000; port < 32700; port++ {
+func freeAddress(t *testing.T, from int) string {
+	for port := from + os.Getpid()%500; port < 32700; port++ {
 		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
 			defer listener.Close()
 			return listener.Addr().String()
@@ -85,12 +85,13 @@ func freeAddress(t *testing.T) string {
 }
 
 func TestScripts(t *testing.T) {
-	free := freeAddress(t)
+	free, closed := freeAddress(t, 31000), freeAddress(t, 32000)
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata/script",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("FREE", free)
+			env.Setenv("CLOSED", closed)
 			return nil
 		},
 	})
