@@ -22,8 +22,15 @@ const (
 
 var sqlVerb = regexp.MustCompile(`(?i)\b(begin|commit|rollback|savepoint|insert|update|delete|merge|select|copy)\b`)
 
+// described begins PostgreSQL's reply for a statement that was prepared and not run.
+var described = []byte("1\x00\x00\x00\x04t")
+
 func gistOf(message []byte) string {
-	return string(bytes.ToUpper(sqlVerb.Find(message[:min(len(message), gistBytes)])))
+	verb := sqlVerb.Find(message[:min(len(message), gistBytes)])
+	if verb == nil && bytes.HasPrefix(message, described) {
+		return "PREPARE"
+	}
+	return string(bytes.ToUpper(verb))
 }
 
 // A relay is one connection to a dependency, whose protocol is unknown. An
