@@ -104,7 +104,7 @@ func (r Result) writeTally(text *strings.Builder) {
 		return
 	}
 	writeField(text, "expected", r.Expected)
-	writeField(text, "instances", strings.ReplaceAll(strings.Trim(fmt.Sprint(r.Instances), "[]"), " ", " and "))
+	writeField(text, "instances", joinNumbers(r.Instances, " and "))
 	var kinds, steps []string
 	fired := map[string]int{}
 	for _, tried := range r.Tried {
