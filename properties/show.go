@@ -18,18 +18,24 @@ const shownRunes = 72
 // Show renders a key or a value on one line, as text, a number or hex. The
 // result holds no control characters.
 func Show(value []byte) string {
+	_, text := Present(value, shownRunes)
+	return text
+}
+
+// Present is Show with a limit of its own. It also names the form that it chose.
+func Present(value []byte, limit int) (form, text string) {
 	switch {
 	case value == nil:
-		return "null"
+		return "null", "null"
 	case len(value) == 0:
-		return `""`
+		return "empty", `""`
 	case isText(value):
-		return Printable(string(value), shownRunes)
+		return "text", Printable(string(value), limit)
 	}
 	if _, text, ok := asNumber(value); ok {
-		return Printable(text, shownRunes)
+		return "number", Printable(text, limit)
 	}
-	return Printable("0x"+hex.EncodeToString(value[:min(len(value), shownRunes)]), shownRunes)
+	return "hex", Printable("0x"+hex.EncodeToString(value[:min(len(value), limit)]), limit)
 }
 
 // ShowRecord renders a record's value, after its key if it has one.
