@@ -20,9 +20,9 @@ const (
 func Describe(h *history.History, v properties.Violation) Violation {
 	described := Violation{
 		Kind: v.Kind, Output: v.Output, Guarantee: v.Guarantee, Summary: summary(v), Events: len(h.Input), Faults: h.Faults,
-		Story: tell(h), Explanation: properties.Explain(h, v), Log: LogTail(h),
+		Story: tell(h), Explanation: properties.Explain(h, v), Log: LogTail(h), Timeline: chart(h, v),
 	}
-	for _, finding := range v.Findings[:min(len(v.Findings), shownFindings)] {
+	for _, finding := range first(v.Findings, shownFindings) {
 		described.Findings = append(described.Findings, describeFinding(h, v, finding))
 	}
 	if more := len(v.Findings) - shownFindings; more > 0 {
@@ -99,10 +99,20 @@ func describeAggregate(h *history.History, output string, f properties.Finding) 
 // LogTail returns the last lines that the instances printed, safe for a terminal.
 func LogTail(h *history.History) (lines []string) {
 	for _, instance := range slices.Sorted(maps.Keys(h.Logs)) {
-		for line := range strings.Lines(h.Logs[instance]) {
-			lines = append(lines, fmt.Sprintf("#%d %s", instance, properties.Printable(strings.TrimRight(line, "\r\n"), lineRunes)))
+		for _, line := range logLines(h.Logs[instance]) {
+			lines = append(lines, fmt.Sprintf("#%d %s", instance, line))
 		}
 	}
 	lines = slices.Compact(lines)
-	return lines[max(0, len(lines)-shownLogLines):]
+	return last(lines, shownLogLines)
 }
+
+func logLines(log string) (lines []string) {
+	for line := range strings.Lines(log) {
+		lines = append(lines, properties.Printable(strings.TrimRight(line, "\r\n"), lineRunes))
+	}
+	return lines
+}
+
+func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
+func last[T any](list []T, n int) []T  { return list[max(0, len(list)-n):] }

@@ -78,6 +78,8 @@ type Violation struct {
 	Explanation string   `json:"explanation,omitempty"`
 	// Log is the end of what the processor printed.
 	Log []string `json:"log,omitempty"`
+	// Timeline is what the HTML report draws.
+	Timeline *Timeline `json:"timeline,omitempty"`
 	// Case is the path of the saved case, and Replay the command that runs it.
 	Case   string `json:"case"`
 	Replay string `json:"replay,omitempty"`
@@ -87,16 +89,46 @@ type Violation struct {
 }
 
 // WriteJSON prints the result as one object. Lists are never null.
-func (r Result) WriteJSON(w io.Writer) error {
+func (r Result) WriteJSON(w io.Writer) error { return writeJSON(w, r.withoutNulls()) }
+
+// WriteJSON prints the run as one object. It repeats all of its results' notices
+// and violations at the top, where a single result has them.
+func (r Run) WriteJSON(w io.Writer) error {
+	type violation struct {
+		Processor string `json:"processor"`
+		Violation
+	}
+	violations, notices := []violation{}, []properties.Notice{}
+	r.Results = orEmpty(r.Results)
+	for i := range r.Results {
+		r.Results[i] = r.Results[i].withoutNulls()
+		notices = append(notices, r.Results[i].Notices...)
+		for _, v := range r.Results[i].Violations {
+			v.Timeline = nil
+			violations = append(violations, violation{r.Results[i].Name, v})
+		}
+	}
+	return writeJSON(w, struct {
+		Run
+		Notices    []properties.Notice `json:"notices"`
+		Violations []violation         `json:"violations"`
+	}{r, notices, violations})
+}
+
+func (r Result) withoutNulls() Result {
 	r.Instances, r.Tried, r.NotTried = orEmpty(r.Instances), orEmpty(r.Tried), orEmpty(r.NotTried)
 	r.Notices, r.Violations = orEmpty(r.Notices), orEmpty(r.Violations)
 	for i := range r.Violations {
 		v := &r.Violations[i]
 		v.Faults, v.Story, v.Findings = orEmpty(v.Faults), orEmpty(v.Story), orEmpty(v.Findings)
 	}
+	return r
+}
+
+func writeJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+	return encoder.Encode(value)
 }
 
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/google/renameio/v2/maybe"
 )
@@ -48,16 +49,19 @@ func RunOf(results ...Result) Run {
 
 func gravity(v Verdict) int { return slices.Index([]Verdict{Holds, Inconclusive, Violated}, v) }
 
-// Save writes index.html, junit.xml and summary.md into a folder. It replaces
-// earlier reports whole or not at all, and leaves any other file of such a name
-// alone, by taking index-2.html and so on. The path is the page's, if that was written.
-func (r Run) Save(dir string) (htmlPath string, err error) {
-	if htmlPath, err = htmlFormat.save(r, dir); err != nil {
-		return "", err
+// Save writes index.html, junit.xml and summary.md into a folder, and sets Report
+// if the page was written. It replaces each earlier file whole or not at all, and
+// leaves any other file of such a name alone, by taking index-2.html and so on.
+func (r *Run) Save(dir string) (err error) {
+	if r.Report, err = htmlFormat.save(*r, dir); err != nil {
+		return err
 	}
-	_, junitErr := junitFormat.save(r, dir)
-	_, markdownErr := markdownFormat.save(r, dir)
-	return htmlPath, errors.Join(junitErr, markdownErr)
+	for _, f := range []format{junitFormat, markdownFormat} {
+		if _, err := f.save(*r, dir); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // SaveHTML writes the result into a folder as one page that needs no network.
@@ -69,14 +73,16 @@ func (f format) save(run Run, dir string) (path string, err error) {
 	if err := f.render(run, &content); err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return "", err
-	}
 	path = filepath.Join(dir, f.name+f.extension)
 	for n := 2; f.taken(path); n++ {
 		path = filepath.Join(dir, fmt.Sprintf("%s-%d%s", f.name, n, f.extension))
 	}
-	if err := maybe.WriteFile(path, content.Bytes(), 0o666); err != nil {
+	if err = os.MkdirAll(dir, 0o777); err == nil {
+		err = maybe.WriteFile(path, content.Bytes(), 0o666)
+	}
+	if errors.Is(err, syscall.ENOSPC) {
+		return "", fmt.Errorf("writing %s: the disk is full: %w", path, syscall.ENOSPC)
+	} else if err != nil {
 		return "", fmt.Errorf("writing %s: %w", path, err)
 	}
 	return path, nil
