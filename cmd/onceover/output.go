@@ -35,9 +35,11 @@ func (f *shared) conclude(cmd *cobra.Command, spec harness.Spec, check func(cont
 			}
 		}
 	}
-	if result.Report, err = result.SaveHTML(f.results); err != nil {
+	run := reports.RunOf(result)
+	if err := run.Save(f.results); err != nil {
 		fmt.Fprintln(os.Stderr, "onceover: the report was not written:", err)
 	}
+	result.Report = run.Report
 	if f.json {
 		err = result.WriteJSON(cmd.OutOrStdout())
 	} else {
