@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/onceover-dev/onceover/reports"
@@ -16,6 +17,7 @@ import (
 
 // Check fails the test unless the processor keeps its guarantee. A failing
 // case is shrunk, saved under testdata/onceover, and replayed first from then on.
+// Its report goes to a folder of the test's own under onceover-results.
 //
 // With -short it tries only one fault of each essential class. The environment
 // variables ONCEOVER_SEED (a number, or "random") and ONCEOVER_SCENARIOS
@@ -35,12 +37,38 @@ func Check(t *testing.T, spec Spec) reports.Result {
 	for i := range result.Violations {
 		result.Violations[i].Replay = "go test -run " + reports.ShellQuote(runPattern(t.Name()))
 	}
+	saveReport(t, &result)
 	if result.Verdict != reports.Holds {
 		t.Errorf("\n%s", result)
 	} else {
 		t.Logf("\n%s", result)
 	}
 	return result
+}
+
+// reportDirs holds the folders that this process has given out, in lower case for the file systems that ignore it.
+var reportDirs sync.Map
+
+// saveReport writes a failure's report. A pass only replaces the report of an earlier failure.
+func saveReport(t testing.TB, result *reports.Result) {
+	t.Helper()
+	root, _ := filepath.Abs("onceover-results") // if there is no working folder, saving says so
+	base := CasesDir(cmp.Or(root, "onceover-results"), t.Name())
+	dir := base
+	for n := 2; ; n++ {
+		if _, taken := reportDirs.LoadOrStore(strings.ToLower(dir), true); !taken {
+			break
+		}
+		dir = fmt.Sprintf("%s-%d", base, n)
+	}
+	if _, err := os.Stat(dir); err != nil && result.Verdict == reports.Holds {
+		return
+	}
+	run := reports.RunOf(*result)
+	if err := run.Save(dir); err != nil {
+		t.Logf("onceover: the report was not written: %v", err)
+	}
+	result.Report = run.Report
 }
 
 func runPattern(name string) string {

@@ -100,12 +100,17 @@ func statusOf(pair properties.Pair) Status {
 
 func newRow(h *history.History, v properties.Violation, tracer *properties.Tracer, pair properties.Pair, limit int) Row {
 	row := Row{Status: statusOf(pair), Want: len(pair.Expected), Got: len(pair.Actual), SourcesCut: max(0, len(pair.Events)-keptSources)}
-	for _, expected := range last(pair.Expected, keptRecords) {
+	// What is expected is all alike or, in a table, outdated by the last.
+	for _, expected := range last(pair.Expected, 1) {
 		if !expected.Absent {
 			row.Expected = append(row.Expected, newRecord(expected.Record, "", limit))
 		}
 	}
-	for _, actual := range last(pair.Actual, keptRecords) {
+	kept := keptRecords
+	if v.IsTable() {
+		kept = 1
+	}
+	for _, actual := range last(pair.Actual, kept) {
 		at := ""
 		if writesToTopic(h, v.Output) {
 			at = fmt.Sprintf("%s@%d", lane(actual.Home()), actual.Offset)
@@ -177,4 +182,14 @@ func newPayload(value []byte, limit int) Payload {
 		p.Bytes = len(value)
 	}
 	return p
+}
+
+// spread indents JSON that is too long for a line.
+func (p Payload) spread() string {
+	const line = 36
+	var indented bytes.Buffer
+	if p.Form != "json" || len(p.Text) <= line || json.Indent(&indented, []byte(p.Text), "", " ") != nil {
+		return p.Text
+	}
+	return indented.String()
 }

@@ -50,6 +50,9 @@ func inert(text string) string {
 func (r Result) Headline() string {
 	switch r.Verdict {
 	case Violated:
+		if len(r.Violations) == 0 {
+			return fmt.Sprintf("%s is violated", r.Guarantee)
+		}
 		return fmt.Sprintf("%s is violated: %s", r.Violations[0].Guarantee, r.Violations[0].Summary)
 	case Holds:
 		return fmt.Sprintf("%s holds", r.Guarantee)
