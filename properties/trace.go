@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/onceover-dev/onceover/properties/history"
@@ -10,7 +11,7 @@ import (
 type Transaction struct {
 	// Number counts from 1, over all instances.
 	Number int
-	// End is the step that ended it, or -1 if its instance never did.
+	// End is its last end-txn, applied or not, or -1 if it had none.
 	End       int
 	Committed bool
 }
@@ -23,11 +24,22 @@ type Tracer struct {
 	h         *history.History
 	violation Violation
 	commits   []commit
+	// relays are the topics that the processor fetches from, besides its input.
+	relays map[string]bool
 }
 
 // NewTracer prepares to follow the records of a violation's output.
 func NewTracer(h *history.History, v Violation) *Tracer {
-	t := &Tracer{Transactions: map[int]*Transaction{}, h: h, violation: v, commits: commits(h)}
+	t := &Tracer{Transactions: map[int]*Transaction{}, h: h, violation: v, commits: commits(h), relays: map[string]bool{}}
+	for _, fetch := range h.Find(history.Fetch) {
+		for _, span := range fetch.Spans {
+			t.relays[span.Topic] = true
+		}
+	}
+	for _, event := range h.Input {
+		delete(t.relays, event.Topic)
+	}
+	delete(t.relays, v.Output)
 	open, count := map[int]*Transaction{}, 0
 	for at := range h.Steps {
 		step := &h.Steps[at]
@@ -45,9 +57,11 @@ func NewTracer(h *history.History, v Violation) *Tracer {
 			open[step.Instance] = &Transaction{Number: count, End: -1}
 		}
 		transaction := open[step.Instance]
-		if t.Transactions[at] = transaction; step.Class == history.EndTxn && step.Applied() {
-			transaction.End, transaction.Committed = at, !step.Abort
-			delete(open, step.Instance)
+		if t.Transactions[at] = transaction; step.Class == history.EndTxn {
+			if transaction.End = at; step.Applied() {
+				transaction.Committed = !step.Abort
+				delete(open, step.Instance)
+			}
 		}
 	}
 	return t
@@ -62,68 +76,121 @@ type Trace struct {
 	Turn int
 }
 
+// A way is a record's steps, and those of them that may be its turn.
+type way struct {
+	steps, writes, ends []int
+	// fetched is its last fetch, and passed the first commit beyond it, or -1.
+	fetched, passed int
+}
+
 // Trace follows an event, or NoEvent, to a pair's output. For a table, every
 // later write of the key is on the event's way.
 func (t *Tracer) Trace(pair Pair, event int) Trace {
+	w := t.follow(pair, event)
+	steps := slices.Clone(w.steps)
+	for _, at := range w.steps {
+		if transaction := t.Transactions[at]; transaction != nil && transaction.End >= 0 {
+			steps = append(steps, transaction.End)
+		}
+	}
+	slices.Sort(steps)
+	trace := Trace{Steps: slices.Compact(steps), Turn: -1}
+	if turns := slices.Concat(t.turns(w), lastOf(trace.Steps)); pair.Finding != nil && len(turns) > 0 {
+		trace.Turn = turns[0]
+	}
+	return trace
+}
+
+func (t *Tracer) follow(pair Pair, event int) way {
 	e := &evidence{History: t.h, Finding: Finding{Event: event}, known: event != NoEvent, commits: t.commits}
 	if e.known {
 		e.event = t.h.Input[event]
 	}
-	passed, committed := e.covering()
-	var steps, writes, ends, skips []int
+	w := way{fetched: -1, passed: -1}
+	if passed, committed := e.covering(); committed {
+		w.passed = passed.at
+	}
 	// holding has the instances that fetched it, and fresh those that have fetched nothing since.
-	holding, fresh, written := map[int]bool{}, map[int]bool{}, false
+	holding, fresh := map[int]bool{}, map[int]bool{}
+	// relayed has the partitions that it was passed on to, and not yet fetched from.
+	relayed := map[history.Partition]bool{}
+	var written, skipped, healed bool
 	for at := range t.h.Steps {
 		step := &t.h.Steps[at]
+		healed = healed || step.Class == history.Heal
+		pending := w.passed < 0 || at <= w.passed
+		hop := t.hops(step, pair, holding[step.Instance] && pending, relayed)
 		span, inPartition := step.Span(e.event.Home())
 		beyond := e.known && inPartition && span.To > e.event.Offset && e.event.Offset >= 0
 		_, writesIt := slices.BinarySearch(pair.writes, at)
 		switch {
 		case step.Class == history.Fetch:
-			if fresh[step.Instance] = e.known && e.readsEvent(step); !fresh[step.Instance] {
+			if fresh[step.Instance] = hop || e.known && e.readsEvent(step); !fresh[step.Instance] {
 				continue
 			}
-			holding[step.Instance] = true
+			holding[step.Instance], w.fetched = true, at
 		case writesIt && (!e.known || len(holding) > 0), fresh[step.Instance] && t.storesBlindly(step):
-			writes, written = append(writes, at), written || t.took(at)
-		case step.Is(history.OffsetCommit, history.TxnOffsetCommit) && beyond && (!committed || at <= passed.at):
-		case step.Is(history.Crash, history.Exit, history.Stopped) && holding[step.Instance] && !(written && committed && passed.at < at):
-			ends = append(ends, at)
-		case step.Class == history.OffsetFetch && beyond && !written && len(skips) == 0:
-			skips = append(skips, at)
+			w.writes, written = append(w.writes, at), written || t.took(at)
+		case hop:
+		case step.Is(history.OffsetCommit, history.TxnOffsetCommit) && beyond && (pending || fresh[step.Instance]):
+		case step.Is(history.Crash, history.Exit) && holding[step.Instance] && (pending || !written):
+			w.ends = append(w.ends, at)
+		case step.Class == history.Stopped && holding[step.Instance] && (pending || !written) && !healed:
+		case step.Class == history.OffsetFetch && beyond && !written && !skipped:
+			skipped = true
 		default:
 			continue
 		}
-		if steps = append(steps, at); t.Transactions[at] != nil && t.Transactions[at].End >= 0 {
-			steps = append(steps, t.Transactions[at].End)
-		}
+		w.steps = append(w.steps, at)
 	}
-	slices.Sort(steps)
-	trace := Trace{Steps: slices.Compact(steps), Turn: -1}
-	if pair.Finding == nil {
-		return trace
-	}
-	taken := slices.DeleteFunc(slices.Clone(writes), func(at int) bool { return !t.took(at) })
-	turns := lastOf(taken)
+	return w
+}
+
+// turns lists where a way may have gone wrong, the likeliest first.
+func (t *Tracer) turns(w way) []int {
+	taken := slices.DeleteFunc(slices.Clone(w.writes), func(at int) bool { return !t.took(at) })
 	switch t.violation.Kind {
-	case Lost:
-		// An instance that stops at the end of the run, long after its commit, did not lose it.
-		abrupt := slices.DeleteFunc(ends, func(at int) bool { return t.h.Steps[at].Class == history.Stopped })
-		turns = slices.Concat(lastOf(slices.DeleteFunc(writes, t.took)), lastOf(abrupt))
-		if committed {
-			turns = append(turns, passed.at)
-		}
 	case CrashLoop:
-		turns = ends
+		return w.ends
 	case Stalled:
-		turns = nil
+		return nil
 	case Reordered:
-		turns = taken
+		return taken
+	case Lost:
+		var turns []int
+		for _, at := range lastOf(slices.DeleteFunc(slices.Clone(w.writes), t.took)) {
+			if !t.h.Steps[at].Applied() {
+				turns = append(turns, at)
+			} else {
+				turns = append(turns, t.Transactions[at].End)
+			}
+		}
+		// What befell it before it was fetched again did not lose it.
+		turns = slices.DeleteFunc(slices.Concat(turns, lastOf(w.ends)), func(at int) bool { return at <= w.fetched })
+		if w.passed >= 0 {
+			turns = append(turns, w.passed)
+		}
+		return turns
 	}
-	if turns = append(turns, lastOf(trace.Steps)...); len(turns) > 0 {
-		trace.Turn = turns[0]
+	return lastOf(taken)
+}
+
+// hops reports whether a step carries a pair's key into a repartition topic or a
+// changelog, or is the next fetch from there.
+func (t *Tracer) hops(step *history.Step, pair Pair, inHand bool, relayed map[history.Partition]bool) (hop bool) {
+	if step.Class == history.Fetch {
+		for _, span := range step.Spans {
+			hop = hop || relayed[span.Partition]
+			delete(relayed, span.Partition)
+		}
+	} else if step.Class == history.Produce && inHand && len(pair.Expected) > 0 {
+		for _, record := range step.Records {
+			if t.relays[record.Topic] && bytes.Equal(record.Key, pair.Expected[0].Key) {
+				hop, relayed[record.Home()] = true, relayed[record.Home()] || step.Applied()
+			}
+		}
 	}
-	return trace
+	return hop
 }
 
 // took reports whether a read_committed reader came to see a write.

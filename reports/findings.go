@@ -18,9 +18,10 @@ const (
 
 // Describe puts a violation into words.
 func Describe(h *history.History, v properties.Violation) Violation {
+	n := newNarrator(h)
 	described := Violation{
 		Kind: v.Kind, Output: v.Output, Guarantee: v.Guarantee, Summary: summary(v), Events: len(h.Input), Faults: h.Faults,
-		Story: tell(h), Explanation: properties.Explain(h, v), Log: LogTail(h), Timeline: chart(h, v),
+		Story: tell(n), Explanation: properties.Explain(h, v), Log: LogTail(h), Timeline: chart(n, v),
 	}
 	for _, finding := range first(v.Findings, shownFindings) {
 		described.Findings = append(described.Findings, describeFinding(h, v, finding))

@@ -218,7 +218,7 @@ func (c *course) addBars(instance int) {
 			bars[0].From = m.Row
 		case history.Join:
 			begin("rebalance", "rebalance", m.Row)
-		case history.Sync, history.Fetch:
+		case history.Sync, history.OffsetFetch, history.Fetch: // KIP-848 has no sync
 			if !m.Failed {
 				end(m.Row, "rebalance")
 			}

@@ -69,6 +69,14 @@ func newPage(r Run) *page {
 	return p
 }
 
+// Only is the processor of a page that has but one.
+func (p *page) Only() *processor {
+	if len(p.Processors) == 1 {
+		return p.Processors[0]
+	}
+	return nil
+}
+
 func (r Result) hasNew() bool {
 	return slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Trend == New })
 }

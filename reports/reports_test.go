@@ -63,7 +63,7 @@ func lost() reports.Result {
 	return violated(committedEarly(`{"distance":10}`), properties.Rule{Guarantee: properties.AtLeastOnce}, history.Record{Value: []byte("2.0")})
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -176,7 +176,7 @@ func wantFields(t *testing.T, object any, fields ...string) {
 	}
 }
 
-func read(t *testing.T, path string) string {
+func read(t testing.TB, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
 	must(t, err)

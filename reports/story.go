@@ -25,8 +25,24 @@ type Line struct {
 	Fault string `json:"fault,omitempty"`
 }
 
+// A narrator words the steps of one history.
+type narrator struct {
+	*history.History
+	// events holds the input by its place.
+	events map[history.Span]*history.Record
+	waves  []history.Step
+}
+
+func newNarrator(h *history.History) narrator {
+	n := narrator{h, make(map[history.Span]*history.Record, len(h.Input)), h.Find(history.Wave)}
+	for i, event := range h.Input {
+		n.events[history.Span{Partition: event.Home(), From: event.Offset}] = &h.Input[i]
+	}
+	return n
+}
+
 // tell picks the steps that matter to the application, and words them.
-func tell(h *history.History) []Line {
+func tell(h narrator) []Line {
 	var lines []Line
 	crashes := map[int]string{}
 	told := map[int]string{}
@@ -66,7 +82,7 @@ func tell(h *history.History) []Line {
 }
 
 // startsLater tells a stop in the middle of a run from the one that ends it.
-func startsLater(h *history.History, from int) bool {
+func startsLater(h narrator, from int) bool {
 	return slices.ContainsFunc(h.Steps[from:], func(s history.Step) bool { return s.Is(history.Start, history.Wave) })
 }
 
@@ -97,7 +113,7 @@ var fateWords = map[history.Fate]string{
 }
 
 // word is empty for a step that is only routine.
-func word(h *history.History, step *history.Step) string {
+func word(h narrator, step *history.Step) string {
 	if text, ok := lifeWords[step.Class]; ok {
 		if step.Error != "" && step.Class == history.Exit {
 			text += ": " + properties.Printable(step.Error, lineRunes)
@@ -123,7 +139,7 @@ func word(h *history.History, step *history.Step) string {
 
 var routineErrors = map[string]bool{"MEMBER_ID_REQUIRED": true, "UNSTABLE_OFFSET_COMMIT": true}
 
-func wordRequest(h *history.History, step *history.Step) string {
+func wordRequest(h narrator, step *history.Step) string {
 	switch step.Class {
 	case history.Fetch:
 		return "fetched   " + wordFetch(h, step.Spans)
@@ -139,7 +155,7 @@ func wordRequest(h *history.History, step *history.Step) string {
 		}
 		return "committed its transaction"
 	case history.OffsetFetch:
-		if later := slices.ContainsFunc(h.Find(history.Wave), func(wave history.Step) bool { return wave.At < step.At }); (later || step.Instance > 1) && step.Error == "" && len(step.Spans) > 0 {
+		if later := len(h.waves) > 0 && h.waves[0].At < step.At; (later || step.Instance > 1) && step.Error == "" && len(step.Spans) > 0 {
 			return "resumed at " + wordOffsets(h, step.Spans)
 		}
 	}
@@ -150,14 +166,14 @@ func place(p history.Partition, offset int64) string {
 	return fmt.Sprintf("%s[%d]@%d", p.Topic, p.Index, offset)
 }
 
-func wordFetch(h *history.History, spans []history.Span) string {
+func wordFetch(h narrator, spans []history.Span) string {
 	parts := make([]string, len(spans))
 	for i, span := range spans {
 		parts[i] = place(span.Partition, span.From)
 		if span.To > span.From+1 {
 			parts[i] += fmt.Sprintf("..%d", span.To-1)
-		} else if event := slices.IndexFunc(h.Input, func(e history.Record) bool { return e.Home() == span.Partition && e.Offset == span.From }); event >= 0 {
-			parts[i] = properties.ShowEvent(h.Input[event])
+		} else if event := h.events[history.Span{Partition: span.Partition, From: span.From}]; event != nil {
+			parts[i] = properties.ShowEvent(*event)
 		}
 	}
 	return properties.Printable(strings.Join(parts, ", "), lineRunes)
@@ -179,7 +195,7 @@ func wordRecords(records []history.Record) string {
 }
 
 // wordOffsets leaves out partitions that never had data, and names none if only one had.
-func wordOffsets(h *history.History, spans []history.Span) string {
+func wordOffsets(h narrator, spans []history.Span) string {
 	used := slices.DeleteFunc(slices.Clone(h.Positions), func(p history.Position) bool { return p.End == 0 })
 	var parts []string
 	for _, position := range used {

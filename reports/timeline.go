@@ -70,7 +70,8 @@ type Log struct {
 }
 
 // chart makes a violation's timeline.
-func chart(h *history.History, v properties.Violation) *Timeline {
+func chart(words narrator, v properties.Violation) *Timeline {
+	h := words.History
 	tracer := properties.NewTracer(h, v)
 	t := &Timeline{Table: v.IsTable()}
 	t.Rows, t.RowsCut = compare(h, v, tracer)
@@ -81,7 +82,7 @@ func chart(h *history.History, v properties.Violation) *Timeline {
 	focus := t.lanesOfFindings()
 	position := map[int]int{}
 	for i, n := range kept {
-		step := newStep(h, &h.Steps[notable[n]], focus)
+		step := newStep(words, &h.Steps[notable[n]], focus)
 		if step.CutBefore = n; i > 0 {
 			step.CutBefore -= kept[i-1] + 1
 		}
@@ -183,7 +184,7 @@ var plainWords = map[history.Class]string{
 	history.Wave: "events arrived", history.Heal: "the faults ended", history.Idle: "was idle",
 }
 
-func newStep(h *history.History, step *history.Step, focus map[string]bool) Step {
+func newStep(h narrator, step *history.Step, focus map[string]bool) Step {
 	s := Step{
 		Seconds: step.At.Seconds(), Instance: step.Instance, Class: history.Class(name(string(step.Class))), Text: word(h, step),
 		Fault: properties.Printable(step.Fault, lineRunes), Failed: !step.Applied() && step.Class != history.Exit, Abort: step.Abort,
