@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/onceover-dev/onceover/reports"
 )
 
@@ -34,9 +36,6 @@ func Check(t *testing.T, spec Spec) reports.Result {
 	if err != nil {
 		t.Fatalf("onceover: %v", err)
 	}
-	for i := range result.Violations {
-		result.Violations[i].Replay = "go test -run " + reports.ShellQuote(runPattern(t.Name()))
-	}
 	saveReport(t, &result)
 	if result.Verdict != reports.Holds {
 		t.Errorf("\n%s", result)
@@ -46,17 +45,32 @@ func Check(t *testing.T, spec Spec) reports.Result {
 	return result
 }
 
-// reportDirs holds the folders that this process has given out, in lower case for the file systems that ignore it.
+// A reporter is a test that has a name: a *testing.T or a *rapid.T.
+type reporter interface {
+	Helper()
+	Name() string
+	Logf(format string, args ...any)
+}
+
+// reportDirs maps each folder that this process gave out to its owner. The
+// names are in lower case, for the file systems that ignore case.
 var reportDirs sync.Map
 
 // saveReport writes a failure's report. A pass only replaces the report of an earlier failure.
-func saveReport(t testing.TB, result *reports.Result) {
+func saveReport(t reporter, result *reports.Result) {
 	t.Helper()
-	root, _ := filepath.Abs("onceover-results") // if there is no working folder, saving says so
-	base := CasesDir(cmp.Or(root, "onceover-results"), t.Name())
+	for i := range result.Violations {
+		result.Violations[i].Replay = "go test -run " + reports.ShellQuote(runPattern(t.Name()))
+	}
+	var owner any = new(int)
+	if _, drawn := t.(*rapid.T); drawn {
+		owner = t.Name() // rapid fails again and again as it shrinks, and its last failure is the smallest
+	}
+	here, _ := os.Getwd() // without it the path is relative
+	base := CasesDir(filepath.Join(here, "onceover-results"), t.Name())
 	dir := base
 	for n := 2; ; n++ {
-		if _, taken := reportDirs.LoadOrStore(strings.ToLower(dir), true); !taken {
+		if holder, _ := reportDirs.LoadOrStore(strings.ToLower(dir), owner); holder == owner {
 			break
 		}
 		dir = fmt.Sprintf("%s-%d", base, n)

@@ -146,9 +146,10 @@ func TestInABrowser(t *testing.T) {
 		b := tab{t, ctx}
 		b.open(nightly(), 1280, "light")
 		b.wantTexts("h1", "4 of 7 guarantees violated")
-		b.wantTexts("main > .callout", "Missing of 4 shards: 3.")
+		b.wantTexts("main > .callout", "Shard 3 of 4 is missing.")
 		b.wantTexts(".matrix tbody th a", "billing-2", "billing-1", "billing-3", "billing-4", "slow", "soaked", "sound")
-		b.wantTexts(".matrix tbody td:nth-child(3):not(:empty)", "lost new", "lost still there", "lost still there", "lost still there")
+		b.wantTexts(".matrix tbody td:nth-child(3):not(:empty)", "lost new", "lost", "lost", "lost")
+		b.wantTexts("summary .trend", "new", "still there", "still there", "still there")
 		b.wantTexts(".tried li", "crash 1,205", "stop 1")
 		b.want(`document.querySelector(".overview").getBoundingClientRect().bottom < innerHeight`, true)
 		b.wantTexts(".gone li", "gone sound 1 record lost (lost in out)")

@@ -11,7 +11,7 @@ import (
 )
 
 // pageBytes is the size past which a page leaves out timelines, from its last violation up.
-const pageBytes = 4 << 20
+const pageBytes = 3 << 20
 
 var (
 	//go:embed web/*.html

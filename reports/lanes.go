@@ -11,7 +11,7 @@ import (
 
 // Widths are in the style sheet's unit.
 const (
-	partitionWidth, crowdedPartitionWidth = 24, 18
+	partitionWidth, crowdedPartitionWidth = 24, 17
 	instanceWidth, crowdedInstanceWidth   = 12, 8
 	crowdedLanes                          = 4
 	foldedSeconds                         = 1

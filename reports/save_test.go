@@ -134,7 +134,7 @@ func TestJUnit(t *testing.T) {
 
 func TestMarkdown(t *testing.T) {
 	_, _, summary := saved(t, nightly())
-	mentions(t, summary, "## ❌ 4 of 7 guarantees violated\n", "Missing of 4 shards: 3.", "| ` sound ` | exactly-once | ✅ holds | 1,206 | 1,206 |\n",
+	mentions(t, summary, "## ❌ 4 of 7 guarantees violated\n", "Shard 3 of 4 is missing.", "| ` sound ` | exactly-once | ✅ holds | 1,206 | 1,206 |\n",
 		"| new | ` billing-2 ` |", "| still there | ` billing-1 ` |", "| gone | ` sound ` |", "onceover replay lost.json", "No fault fired.")
 }
 

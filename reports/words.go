@@ -28,10 +28,14 @@ func (r Run) title() string {
 
 // doubt says what is amiss with a run as a whole, if anything.
 func (r Run) doubt() string {
-	if len(r.MissingShards) == 0 || strings.Contains(r.Reason, "shard") {
+	if len(r.MissingShards) == 0 || strings.Contains(strings.ToLower(r.Reason), "shard") {
 		return r.Reason
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s Missing of %s: %s.", r.Reason, Count(r.Shards, "shard"), joinNumbers(r.MissingShards, ", ")))
+	sentence := "%s Shards %s of %d are missing."
+	if len(r.MissingShards) == 1 {
+		sentence = "%s Shard %s of %d is missing."
+	}
+	return strings.TrimSpace(fmt.Sprintf(sentence, r.Reason, joinNumbers(r.MissingShards, ", "), r.Shards))
 }
 
 func joinNumbers(numbers []int, separator string) string {

@@ -1,7 +1,10 @@
 "use strict";
 
-/** Lights the path of the record that a radio button stands for. */
+const rowHeight = 28;
+
+/** Lights the path of the record that a radio button stands for, and returns its timeline. */
 function light(choice) {
+  choice.checked = true;
   const timeline = choice.closest(".violation").querySelector(".timeline");
   const path = choice.dataset.path.split(" ");
   timeline.querySelector(".turn")?.remove();
@@ -15,17 +18,17 @@ function light(choice) {
     }
   });
   timeline.classList.add("tracing");
-  reveal(timeline);
+  return timeline;
 }
 
-/** Scrolls a timeline, and not the page, to where the path matters most. */
+/** Scrolls a timeline, and not the page, to the start of the path, or on until its turn shows. */
 function reveal(timeline) {
-  const step = timeline.querySelector(".turn")?.closest(".step") ?? timeline.querySelector(".lit");
-  if (!step) return;
-  const top = step.getBoundingClientRect().top - timeline.getBoundingClientRect().top;
-  if (top < 0.15 * timeline.clientHeight || top > 0.85 * timeline.clientHeight) {
-    timeline.scrollTop += top - 0.6 * timeline.clientHeight;
-  }
+  const start = timeline.querySelector(".lit");
+  if (!start) return;
+  const turn = timeline.querySelector(".turn") ?? start;
+  const box = timeline.getBoundingClientRect();
+  const below = timeline.querySelector(".heads").getBoundingClientRect().bottom + 2 * rowHeight;
+  timeline.scrollTop += Math.max(start.getBoundingClientRect().top - below, turn.getBoundingClientRect().bottom - box.bottom + 3 * rowHeight);
 }
 
 /** Chooses the next record whose path has a step on it. */
@@ -33,7 +36,8 @@ function chooseThrough(step) {
   const card = step.closest(".violation");
   const index = String([...card.querySelectorAll(".step")].indexOf(step));
   const choices = [...card.querySelectorAll("input")].filter((choice) => choice.dataset.path.split(" ").includes(index));
-  choices[(choices.findIndex((choice) => choice.checked) + 1) % choices.length]?.click();
+  const next = choices[(choices.findIndex((choice) => choice.checked) + 1) % choices.length];
+  if (next) light(next);
 }
 
 /** Selects the command too, for a browser that keeps its clipboard from the page. */
@@ -57,15 +61,12 @@ function unfold(hash) {
 /** A violation opens with its first record chosen. */
 function begin(card) {
   const choice = card.querySelector("input:checked") ?? card.querySelector("input");
-  if (card.open && choice) {
-    choice.checked = true;
-    light(choice);
-  }
+  if (card.open && choice) reveal(light(choice));
 }
 
 for (const card of document.querySelectorAll(".violation")) {
   card.addEventListener("toggle", () => begin(card));
-  card.addEventListener("change", (event) => light(event.target));
+  card.addEventListener("change", (event) => reveal(light(event.target)));
   begin(card);
 }
 addEventListener("click", ({ target }) => {
