@@ -77,7 +77,13 @@ func (r *Rig) Check(t T, scenario Scenario) *history.History {
 	switch {
 	case played.failed():
 		violation := reports.Describe(h, played.Violations[0])
-		report := reports.Result{Name: s.spec.Name, Verdict: reports.Violated, Violations: []reports.Violation{violation}}
+		report := reports.Result{Name: s.spec.Name, Guarantee: s.spec.Guarantee, Verdict: reports.Violated, Violations: []reports.Violation{violation}}
+		if named, ok := t.(reporter); ok {
+			tried := newTally()
+			tried.count(played)
+			tried.fill(&report)
+			saveReport(named, &report)
+		}
 		if rapidT, ok := t.(*rapid.T); ok {
 			// rapid shrinks only while the message stays the same.
 			rapidT.Logf("\n%s", report)
