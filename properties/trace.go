@@ -76,6 +76,42 @@ type Trace struct {
 	Turn int
 }
 
+// alike reports whether several events give a pair's record.
+func (t *Tracer) alike(pair Pair) bool { return len(pair.Events) > 1 && !t.violation.IsTable() }
+
+// Suspects lists a pair's events, the likeliest to blame first. Counts cannot tell which of
+// several equal records is wrong: it is rather one not fetched just once, or fetched near a fault.
+func (t *Tracer) Suspects(pair Pair) []int {
+	if pair.Finding == nil || !t.alike(pair) {
+		return pair.Events
+	}
+	events := map[history.Span]int{}
+	for _, event := range pair.Events {
+		events[history.Span{Partition: t.h.Input[event].Home(), From: t.h.Input[event].Offset}] = event
+	}
+	fetches, lead := map[int]int{}, map[int]int{}
+	fault := 2 * len(t.h.Steps)
+	for at, step := range slices.Backward(t.h.Steps) {
+		if step.Fault != "" {
+			fault = at
+		}
+		for _, span := range step.Spans {
+			for offset := span.From; offset < span.To && step.Class == history.Fetch; offset++ {
+				if event, ours := events[history.Span{Partition: span.Partition, From: offset}]; ours {
+					fetches[event], lead[event] = fetches[event]+1, fault-at
+				}
+			}
+		}
+	}
+	innocence := func(event int) int {
+		if fetches[event] == 0 || fetches[event] > 1 && t.violation.Kind == Duplicated {
+			return -1
+		}
+		return lead[event]
+	}
+	return slices.SortedStableFunc(slices.Values(pair.Events), func(a, b int) int { return innocence(a) - innocence(b) })
+}
+
 // A way is a record's steps, and those of them that may be its turn.
 type way struct {
 	steps, writes, ends []int
@@ -112,6 +148,8 @@ func (t *Tracer) follow(pair Pair, event int) way {
 	}
 	// holding has the instances that fetched it, and fresh those that have fetched nothing since.
 	holding, fresh := map[int]bool{}, map[int]bool{}
+	// owing has those that have written nothing for it since, which tells its write from equal ones.
+	owing, alike := map[int]bool{}, t.alike(pair) && e.known
 	// relayed has the partitions that it was passed on to, and not yet fetched from.
 	relayed := map[history.Partition]bool{}
 	var written, skipped, healed bool
@@ -128,9 +166,12 @@ func (t *Tracer) follow(pair Pair, event int) way {
 			if fresh[step.Instance] = hop || e.known && e.readsEvent(step); !fresh[step.Instance] {
 				continue
 			}
-			holding[step.Instance], w.fetched = true, at
+			holding[step.Instance], owing[step.Instance], w.fetched = true, true, at
+		case writesIt && alike && !fresh[step.Instance] && !owing[step.Instance]:
+			continue
 		case writesIt && (!e.known || len(holding) > 0), fresh[step.Instance] && t.storesBlindly(step):
 			w.writes, written = append(w.writes, at), written || t.took(at)
+			owing[step.Instance] = !t.took(at)
 		case hop:
 		case step.Is(history.OffsetCommit, history.TxnOffsetCommit) && beyond && (pending || fresh[step.Instance]):
 		case step.Is(history.Crash, history.Exit) && holding[step.Instance] && (pending || !written):

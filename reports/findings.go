@@ -78,7 +78,7 @@ func describeFinding(h *history.History, v properties.Violation, f properties.Fi
 	case f.Got == 0:
 		return fmt.Sprintf("%s never received %s", v.Output, record)
 	}
-	return fmt.Sprintf("%s received %s %s, not %d", v.Output, record, Count(f.Got, "time"), f.Want)
+	return fmt.Sprintf("%s received %s  (%s, not %d)", v.Output, record, Count(f.Got, "time"), f.Want)
 }
 
 func describeAggregate(h *history.History, output string, f properties.Finding) string {

@@ -122,8 +122,8 @@ func TestFindingsInWords(t *testing.T) {
 		table           bool
 		want, got, text string
 	}{
-		{false, "a", "a a a", "2 records duplicated: out received k => a 3 times, not 1"},
-		{false, "a a", "a", "1 record lost: out received k => a 1 time, not 2"},
+		{false, "a", "a a a", "2 records duplicated: out received k => a  (3 times, not 1)"},
+		{false, "a a", "a", "1 record lost: out received k => a  (1 time, not 2)"},
 		{false, "a", "a b", "1 unexpected record: out received k => b, which no event gives"},
 		{false, "a b c d e", "", "5 records lost: and 2 more"},
 		{true, "5", "10", "1 aggregate wrong: out ends with 10 for k, not 5: over, as if in[0]@0 had been counted twice"},

@@ -117,14 +117,15 @@ func newRow(h *history.History, v properties.Violation, tracer *properties.Trace
 		}
 		row.Actual = append(row.Actual, newRecord(actual, at, limit))
 	}
-	events := first(pair.Events, keptSources)
+	events := first(tracer.Suspects(pair), keptSources)
 	if len(events) == 0 {
 		events = []int{properties.NoEvent}
 	}
-	for _, event := range events {
+	for i, event := range events {
 		trace := tracer.Trace(pair, event)
 		source := Source{Path: trace.Steps}
-		if trace.Turn >= 0 {
+		// Of equal records, only as many went wrong as the count is off by.
+		if trace.Turn >= 0 && (v.IsTable() || i < max(row.Want-row.Got, row.Got-row.Want, 1)) {
 			source.Turn = &trace.Turn
 		}
 		if event != properties.NoEvent {

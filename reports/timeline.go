@@ -165,8 +165,31 @@ func nearest(h *history.History, notable []int, rows []Row) []int {
 			distance[n] /= faultReach
 		}
 	}
+	if len(notable) > keptSteps {
+		idle := bystanding(h, rows)
+		order = slices.DeleteFunc(order, func(n int) bool { return idle(&h.Steps[notable[n]]) })
+	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(distance[a]-distance[b], a-b) })
 	return slices.Sorted(slices.Values(first(order, keptSteps)))
+}
+
+// bystanding is a test for steps that tell nothing in a long history: the arrival
+// of events, and the smooth work of instances that never had a wrong record.
+func bystanding(h *history.History, rows []Row) func(*history.Step) bool {
+	involved := map[int]bool{}
+	for _, row := range rows {
+		for _, source := range row.Sources {
+			for _, at := range source.Path {
+				if source.Turn != nil {
+					involved[h.Steps[at].Instance] = true
+				}
+			}
+		}
+	}
+	return func(step *history.Step) bool {
+		work := len(step.Spans)+len(step.Records) > 0 || step.Class == history.EndTxn
+		return step.Fault == "" && step.Error == "" && (step.Class == history.Wave || work && len(involved) > 0 && !involved[step.Instance])
+	}
 }
 
 func (t *Timeline) lanesOfFindings() map[string]bool {

@@ -51,6 +51,26 @@ func TestALongTimelineKeepsThePathAndStaysSmall(t *testing.T) {
 	})
 }
 
+func TestALongTimelineLeavesOutBystanders(t *testing.T) {
+	h, v := upperCased(0, numbered(200, "")...)
+	for i := 10; i < len(h.Steps); i++ {
+		h.Steps[i].Instance = 3
+	}
+	if timeline := reports.Describe(h, v).Timeline; len(timeline.Steps) != 10 || timeline.StepsCut != len(h.Steps)-10 {
+		t.Errorf("%d steps were kept and %d cut", len(timeline.Steps), timeline.StepsCut)
+	}
+}
+
+func TestOfEqualRecordsTheLostOneComesFirst(t *testing.T) {
+	for lose := range 6 {
+		timeline := reports.Describe(upperCased(lose, slices.Repeat([]string{"same"}, 6)...)).Timeline
+		got := timeline.Rows[0].Sources[0].Record.Place + " " + path(timeline)
+		if want := fmt.Sprintf("in[0]@%d 1:fetch 1:offset-commit [1:crash] 2:offset-fetch", lose); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestPathsThroughRealRuns(t *testing.T) {
 	for name, want := range map[string]string{
 		"mistake/03-produce-error-ignored":       "[1:produce] 1:offset-commit",
