@@ -24,5 +24,5 @@ func ExampleExplore() {
 	fmt.Println(result.Violations[0].Findings[0])
 	// Output:
 	// exactly-once is violated: 1 record duplicated
-	// invoices received {"order":"A-1","total":900} 2 times, not 1
+	// invoices received {"order":"A-1","total":900}  (2 times, not 1)
 }
