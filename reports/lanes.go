@@ -51,6 +51,7 @@ type moment struct {
 	*Step
 	Row        int
 	Fold       string
+	Cut        bool
 	Verb, Rest string
 	Class      string
 	X          int
@@ -154,7 +155,7 @@ func (c *course) fold(steps int, seconds float64) {
 		words = append(words, lapse(seconds)+" later")
 	}
 	if len(words) > 0 {
-		c.Rows = append(c.Rows, moment{Row: len(c.Rows) + 1, Fold: strings.Join(words, ", ")})
+		c.Rows = append(c.Rows, moment{Row: len(c.Rows) + 1, Fold: strings.Join(words, ", "), Cut: steps > 0})
 	}
 }
 
@@ -184,7 +185,7 @@ func (c *course) addStep(step *Step) {
 	c.Rows = append(c.Rows, m)
 }
 
-// addBars takes an instance whose start was cut to have lived from the top.
+// addBars lets a bar whose start or end was left out begin or end in that cut.
 func (c *course) addBars(instance int) {
 	var bars []*bar
 	open := map[string]*bar{}
@@ -203,11 +204,21 @@ func (c *course) addBars(instance int) {
 		}
 	}
 	begin("life", "life", 1)
-	transaction := 0
-	for _, m := range c.Rows {
-		if m.Step == nil || m.Instance != instance {
+	transaction, seen := 0, false
+	own := func(m moment) bool { return m.Step != nil && m.Instance == instance }
+	for i, m := range c.Rows {
+		switch rest := c.Rows[i:]; {
+		case m.Cut && !seen:
+			bars[0].From = m.Row
+		case m.Cut && !slices.ContainsFunc(rest, own):
+			end(m.Row, "life", "transaction", "rebalance", "frozen")
+		case m.Cut && !slices.ContainsFunc(rest, func(later moment) bool { return own(later) && later.Transaction == transaction }):
+			end(m.Row, "transaction")
+		}
+		if !own(m) {
 			continue
 		}
+		seen = true
 		if m.Transaction != 0 && m.Transaction != transaction {
 			transaction = m.Transaction
 			end(m.Row, "transaction")
