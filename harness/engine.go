@@ -109,6 +109,7 @@ type take struct {
 	lastFrom     int
 	expectations []*properties.Expectation
 	onStep       func(history.Class)
+	conduct      func(stage.Live) bool
 }
 
 // play runs a scenario once.
@@ -172,7 +173,7 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 	config := stage.Config{
 		Cluster: cluster, Program: e.program(real), Topics: e.topics,
 		Inputs: e.spec.Input.Topics(), Outputs: e.spec.outputTopics(),
-		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances, Probing: scenario.probing,
+		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances, Probing: scenario.probing, Conduct: how.conduct,
 		Virtual: !real, Skip: how.clock != virtualTime && !e.spec.NoSkip, StartTimeout: e.spec.StartTimeout,
 		Habits: e.habits, Observant: how.observant, LastFrom: how.lastFrom, FirstOffset: how.firstOffset,
 		Traced: how.observant && (!real || slices.ContainsFunc(e.spec.Outputs, func(o Output) bool { return o.Ordered })), Pulse: how.onStep,

@@ -68,6 +68,9 @@ type Spec struct {
 	// Cases is the folder whose cases are replayed first, and where a failing
 	// one is saved. In a test the default is testdata/onceover/NAME.
 	Cases string
+	// Results, if set, is a folder that keeps the result and the history of each
+	// violation, for [Gather].
+	Results string
 	// Origin is saved with a case, for whatever program replays it.
 	Origin json.RawMessage
 	// Setting, if set, words an output's setting for messages: "ignore",

@@ -83,6 +83,8 @@ type Violation struct {
 	// Case is the path of the saved case, and Replay the command that runs it.
 	Case   string `json:"case"`
 	Replay string `json:"replay,omitempty"`
+	// History is the path of the saved history.
+	History string `json:"history,omitempty"`
 	// Seen counts the scenarios of a chaos run that showed it.
 	Seen  int   `json:"seen,omitempty"`
 	Trend Trend `json:"trend,omitempty"`

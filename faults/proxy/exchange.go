@@ -40,7 +40,7 @@ type Exchange struct {
 func (x *Exchange) begin(step history.Step) {
 	p := x.Link.proxy
 	x.index = p.append(step)
-	x.Class, x.N = step.Class, p.steps[x.index].N
+	x.Class, x.N = step.Class, p.step(x.index).N
 }
 
 // Amend changes what is recorded of the step.
@@ -51,7 +51,7 @@ func (x *Exchange) Amend(change func(*history.Step)) {
 	p := x.Link.proxy
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	change(&p.steps[x.index])
+	change(p.step(x.index))
 }
 
 func (x *Exchange) setFate(fate history.Fate) {

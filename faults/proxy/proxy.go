@@ -48,6 +48,7 @@ type Proxy struct {
 	committed  map[history.Partition]int64
 	advances   int
 	seen       Seen
+	stepLog
 }
 
 // New returns a proxy whose history starts now.
@@ -107,7 +108,7 @@ func (p *Proxy) append(step history.Step) int {
 	p.counts[step.Class]++
 	step.At, step.N = time.Since(p.began), p.counts[step.Class]
 	p.steps = append(p.steps, step)
-	return len(p.steps) - 1
+	return p.dropped + len(p.steps) - 1
 }
 
 // Note records a step that is not a request.
@@ -129,7 +130,7 @@ func (p *Proxy) Count(class history.Class) int {
 func (p *Proxy) Steps() []history.Step {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Clone(p.steps)
+	return slices.Clone(p.steps[p.hidden:])
 }
 
 // Rebalancing reports whether a live instance is waiting to join a group.

@@ -28,7 +28,7 @@ func (l *Link) observeReply(x *Exchange) {
 		return
 	}
 
-	step := &p.steps[x.index]
+	step := p.step(x.index)
 	step.Error = errorName(wire.ErrorCode(reply))
 	switch reply := reply.(type) {
 	case *kmsg.MetadataResponse:

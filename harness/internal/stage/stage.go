@@ -78,6 +78,9 @@ type Config struct {
 	LastFrom int
 	// Pulse is called at each step, and with no class while waiting.
 	Pulse func(history.Class)
+	// Conduct, if set, leads the run once the processor has started. It reports
+	// whether to go on to the waves that are still queued.
+	Conduct func(Live) bool
 }
 
 // An Outcome is a history, and what else the run showed of the processor.
@@ -137,7 +140,7 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 	for range config.Instances {
 		r.crew.addSlot(false)
 	}
-	if r.abandoned = !r.awaitStart(); !r.abandoned {
+	if r.abandoned = !r.awaitStart(); !r.abandoned && r.conducted() {
 		r.play()
 	}
 	return r.conclude()
