@@ -1,15 +1,11 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"maps"
 	"slices"
-	"sync"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/properties"
@@ -46,16 +42,16 @@ func (s *search) bulkJobs(ctx context.Context) (calm, faulted iter.Seq[job]) {
 		return concat[job](), concat[job]()
 	}
 	size := shape{events: s.bulkSize(), waves: 1, distinct: true, bulk: true}
-	events, err := example(func(t *rapid.T) []Record { return s.spec.drawEvents(t, size) }, s.random.Uint64())
-	if err = cmp.Or(err, checkSizes(events)); err != nil {
+	events, err := s.spec.exampleEvents(size, s.random.Uint64())
+	if err != nil {
 		return slices.Values([]job{failing(err)}), concat[job]()
 	}
 	if s.spec.Input.listed() > size.events+len(events)/10 {
 		s.notice("sampled", "the events are a sample, of %d in the largest scenario. It has one of each shape, and a rare value may be missing", len(events))
 	}
 	played := make(chan *trial, 1)
-	first := job{scenario: s.scenario(events, 1), then: func(t *trial) { played <- t }}
-	first.expect = sync.OnceValues(func() ([]*properties.Expectation, error) { return s.expect(ctx, first.scenario) })
+	first := s.lazyJob(ctx, s.scenario(events, 1))
+	first.then = func(t *trial) { played <- t }
 	return slices.Values([]job{first}), func(yield func(job) bool) {
 		select {
 		case t := <-played:
@@ -86,10 +82,12 @@ func (s *search) rareJobs(ctx context.Context, t *trial, bulk job) iter.Seq[job]
 		if len(s.alone.History.Output[expectation.Output]) > 0 || len(causes) == 0 || causes[0] == properties.NoEvent {
 			continue
 		}
-		lone := job{scenario: s.scenario(t.scenario.Events[causes[0]:causes[0]+1], 1)}
-		lone.expect = sync.OnceValues(func() ([]*properties.Expectation, error) { return s.expect(ctx, lone.scenario) })
+		lone := s.lazyJob(ctx, s.scenario(t.scenario.Events[causes[0]:causes[0]+1], 1))
 		// An event that needs others before it gives nothing here, and the large wave has to do.
-		if played, _ := s.tryJob(ctx, lone, s.real()); played != nil {
+		switch played, _ := s.tryJob(ctx, lone, s.real()); {
+		case played.failed():
+			return slices.Values([]job{{scenario: lone.scenario, played: played}})
+		case played != nil:
 			sites := slices.DeleteFunc(s.newTrack(played, false).sites, func(f faults.Fault) bool { return !f.Plain() || !f.OnDataPath() || f.Step == history.Fetch })
 			sweeps = append(sweeps, s.withFaults(lone, sites[:min(len(sites), rareSites)]))
 		}

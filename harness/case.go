@@ -115,16 +115,21 @@ func encodeJSON(value any) ([]byte, error) {
 	return encoded.Bytes(), err
 }
 
+func saveEvent(event Record) caseEvent {
+	headers := convert(event.Headers, func(h history.Header) caseHeader { return caseHeader{payload(h.Key), h.Value} })
+	return caseEvent{wave(event.Wave), event.Topic, event.Partition, event.Key, event.Value, headers, event.Time.UTC()}
+}
+
+func (e caseEvent) open() Record {
+	headers := convert(e.Headers, func(h caseHeader) history.Header { return history.Header{Key: string(h.Key), Value: h.Value} })
+	return Record{Wave: int(e.Wave), Topic: e.Topic, Partition: e.Partition, Key: e.Key, Value: e.Value, Headers: headers, Time: e.Time}
+}
+
 func (c Case) encode() ([]byte, error) {
-	file := caseFile{caseFormat, c.Processor, c.Guarantee, c.Kind, c.Origin, c.Instances, c.OldTransactions, append([]faults.Fault{}, c.Faults...), []caseEvent{}}
-	for _, event := range c.Events {
-		saved := caseEvent{Wave: wave(event.Wave), Topic: event.Topic, Partition: event.Partition, Key: event.Key, Value: event.Value, Time: event.Time.UTC()}
-		for _, header := range event.Headers {
-			saved.Headers = append(saved.Headers, caseHeader{payload(header.Key), header.Value})
-		}
-		file.Events = append(file.Events, saved)
-	}
-	return encodeJSON(file)
+	return encodeJSON(caseFile{
+		caseFormat, c.Processor, c.Guarantee, c.Kind, c.Origin, c.Instances, c.OldTransactions,
+		append([]faults.Fault{}, c.Faults...), append([]caseEvent{}, convert(c.Events, saveEvent)...),
+	})
 }
 
 // ReadCase opens a saved case.
@@ -141,34 +146,38 @@ func ReadCase(path string) (Case, error) {
 	return c, nil
 }
 
-func decodeCase(data []byte) (Case, error) {
+func checkFormat(data []byte, format int) error {
 	var version struct{ Format *int }
-	if err := json.Unmarshal(data, &version); err != nil {
-		return Case{}, text.Locate(data, err)
+	switch err := json.Unmarshal(data, &version); {
+	case err != nil:
+		return text.Locate(data, err)
+	case version.Format == nil:
+		return errors.New(`it has no "format"`)
+	case *version.Format != format:
+		return fmt.Errorf("it has format %d, and this release of onceover reads format %d", *version.Format, format)
 	}
-	if version.Format == nil {
-		return Case{}, errors.New(`it has no "format"`)
+	return nil
+}
+
+// decodeVersioned refuses another format, and fields that this one lacks.
+func decodeVersioned(data []byte, format int, file any) error {
+	if err := checkFormat(data, format); err != nil {
+		return err
 	}
-	if *version.Format != caseFormat {
-		return Case{}, fmt.Errorf("it has format %d, and this release of onceover reads format %d", *version.Format, caseFormat)
-	}
-	var file caseFile
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&file); err != nil {
-		return Case{}, text.Locate(data, err)
+	return text.Locate(data, decoder.Decode(file))
+}
+
+func decodeCase(data []byte) (Case, error) {
+	var file caseFile
+	if err := decodeVersioned(data, caseFormat, &file); err != nil {
+		return Case{}, err
 	}
 	if file.Events == nil || file.Faults == nil {
 		return Case{}, errors.New(`it needs both "events" and "faults", if only as []`)
 	}
 	c := Case{Processor: file.Processor, Guarantee: file.Guarantee, Kind: file.Kind, Origin: file.Origin}
-	c.Scenario = Scenario{Faults: file.Faults, Instances: file.Instances, OldTransactions: file.OldTransactions}
-	for _, saved := range file.Events {
-		event := Record{Wave: int(saved.Wave), Topic: saved.Topic, Partition: saved.Partition, Key: saved.Key, Value: saved.Value, Time: saved.Time}
-		for _, header := range saved.Headers {
-			event.Headers = append(event.Headers, history.Header{Key: string(header.Key), Value: header.Value})
-		}
-		c.Events = append(c.Events, event)
-	}
+	c.Scenario = Scenario{Events: convert(file.Events, caseEvent.open), Faults: file.Faults, Instances: file.Instances, OldTransactions: file.OldTransactions}
 	return c, nil
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/onceover-dev/onceover/reports"
 )
 
 var unsafeInPath = regexp.MustCompile(`[^\pL\pN_.]+`)
@@ -64,3 +66,7 @@ func (c Case) save(dir string) (path string, err error) {
 	}
 	return "", err
 }
+
+func (c Case) shows(v reports.Violation) bool { return c.Kind == v.Kind }
+
+func within(dir, path string) bool { return filepath.Dir(path) == filepath.Clean(dir) }

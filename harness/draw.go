@@ -34,6 +34,12 @@ func example[T any](draw func(*rapid.T) T, seed uint64) (value T, err error) {
 	}).Example(int(seed >> 1)), nil
 }
 
+// exampleEvents draws events that depend only on the seed.
+func (s Spec) exampleEvents(size shape, seed uint64) ([]Record, error) {
+	events, err := example(func(t *rapid.T) []Record { return s.drawEvents(t, size) }, seed)
+	return events, cmp.Or(err, checkSizes(events))
+}
+
 func blame(activity string, err *error) {
 	if reason := recover(); reason != nil {
 		// rapid wraps a generator's panic in its count of tries.

@@ -30,12 +30,19 @@ type job struct {
 	expect   func() ([]*properties.Expectation, error)
 	// from is the sweep's site, for a job that is one.
 	from *site
+	// played is the trial of a job that has been tried already.
+	played *trial
 	// then, if set, gets the trial, or nil.
 	then func(*trial)
 }
 
 func failing(err error) job {
 	return job{expect: func() ([]*properties.Expectation, error) { return nil, err }}
+}
+
+// lazyJob works out what the events should give once, when it is first asked.
+func (e *engine) lazyJob(ctx context.Context, scenario Scenario) job {
+	return job{scenario: scenario, expect: sync.OnceValues(func() ([]*properties.Expectation, error) { return e.expect(ctx, scenario) })}
 }
 
 // A search is one check's way through its scenarios.
@@ -50,8 +57,10 @@ type search struct {
 	base             job
 	// found, if set, is called when the search can stop.
 	found func()
-	// alone is the first fault-free run.
-	alone *trial
+	// alone is the first fault-free run, and learnt the one made for saved cases.
+	alone, learnt *trial
+	// journal is nil unless the results are kept.
+	journal *journal
 	// essential holds the classes that a check must have tried, and attempted
 	// those that it has aimed a fault at.
 	essential, attempted map[class]bool
@@ -101,6 +110,9 @@ func (s *search) explore(ctx context.Context) {
 
 // plan lays out the sweep, and settles how many scenarios the check has.
 func (s *search) plan(done int) sweep {
+	for _, track := range s.tracks {
+		s.notePossible(track.sites)
+	}
 	plan := planSweep(s.tracks, s.random)
 	for _, essential := range plan.essential {
 		s.essential[classOf(essential.fault)] = true
@@ -158,6 +170,9 @@ func (s *search) run(ctx context.Context, jobs iter.Seq[job], real bool) {
 
 // tryJob returns no trial for a job that has to wait for the real clock.
 func (s *search) tryJob(ctx context.Context, j job, real bool) (*trial, error) {
+	if j.played != nil {
+		return j.played, nil
+	}
 	expectations, err := j.expect()
 	switch {
 	case isStop(err):

@@ -5,18 +5,16 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"sync"
 
 	"pgregory.net/rapid"
 
 	"github.com/onceover-dev/onceover/faults"
-	"github.com/onceover-dev/onceover/properties"
 )
 
 func (s *search) sweepJobs(sites []site) iter.Seq[job] {
 	return func(yield func(job) bool) {
 		for _, at := range sites {
-			if !yield(job{s.scenario(s.base.scenario.Events, at.track.traits.Instances, at.fault), s.base.expect, &at, nil}) {
+			if !yield(job{scenario: s.scenario(s.base.scenario.Events, at.track.traits.Instances, at.fault), expect: s.base.expect, from: &at}) {
 				return
 			}
 		}
@@ -65,7 +63,7 @@ func (s *search) drawnJobs(ctx context.Context) iter.Seq[job] {
 				yield(failing(err))
 				return
 			}
-			expect := sync.OnceValues(func() ([]*properties.Expectation, error) { return s.expect(ctx, scenarios[0]) })
+			expect := s.lazyJob(ctx, scenarios[0]).expect
 			for _, scenario := range scenarios {
 				if !yield(job{scenario: scenario, expect: expect}) {
 					return

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/reports"
@@ -17,48 +16,53 @@ func (s *search) replay(ctx context.Context, saved Case, forced bool) (violation
 	if err != nil {
 		return nil, fmt.Errorf("the case %s does not fit this processor: %w. Mend it, or delete it", saved.Path, err)
 	}
-	alone, expectations, err := s.learn(ctx, scenario)
+	var expectations []*properties.Expectation
+	if s.learnt != nil {
+		expectations, err = s.expect(ctx, scenario)
+	}
+	// Learning anew is also what finds the clock for events that stop the virtual one.
+	if s.learnt == nil || isStop(err) {
+		s.learnt, expectations, err = s.learn(ctx, scenario)
+	}
 	if err != nil {
 		return nil, err
 	}
-	s.noteOutputs(alone)
-	traits := s.traits(alone, true)
+	s.noteOutputs(s.learnt)
+	traits := s.traits(s.learnt, true)
 	traits.Instances = scenario.Instances
 	if !forced && (!s.menu.Offers(scenario.Faults, traits) || s.spec.Instances == 1 && scenario.scaled()) {
 		s.notice("case-skipped", "%s was not replayed, because it needs faults or instances that this check leaves out", saved.Path)
 		return nil, nil
 	}
 
-	var failure *trial
-	reproduced, attempts := 0, 0
+	workers := reproductions // all at once, so that the real clock's waits overlap
+	if s.spec.Workers == 1 {
+		workers = 1
+	}
 	// The case may have been found under either virtual clock.
-	for on := s.clock; on <= max(s.clock, hurriedTime) && failure == nil && err == nil; on++ {
-		// All at once, so that the real clock's waits overlap.
-		inParallel(ctx, reproductions, s.real(), slices.Values(make([]int, reproductions)), func(ctx context.Context, _, _ int) bool {
+	for on, earlier := s.clock, 0; on <= max(s.clock, hurriedTime) && err == nil; on++ {
+		failure, reproduced, attempts := repeat(ctx, workers, func(ctx context.Context) *trial {
 			t, trouble := s.tryOnAnyClock(ctx, scenario, expectations, on)
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			if err = cmp.Or(err, trouble); t != nil {
 				s.record(job{}, t)
-				attempts++
 			}
-			if t.failed() {
-				failure, reproduced = cmp.Or(failure, t), reproduced+1
-			}
-			return false
+			return t
 		})
+		if earlier += attempts; failure != nil {
+			described := s.describe(failure)
+			described.Reproduced, described.Attempts, described.Case = reproduced, earlier, saved.Path
+			return &described, nil
+		}
 	}
-	if failure == nil {
-		return nil, err
-	}
-	described := reports.Describe(failure.History, failure.Violations[0])
-	described.Reproduced, described.Attempts, described.Case = reproduced, attempts, saved.Path
-	return &described, nil
+	return nil, err
 }
 
 // Replay runs one saved case, and nothing else. Its error means that the spec
 // or the case is wrong.
 func Replay(ctx context.Context, spec Spec, saved Case) (reports.Result, error) {
+	spec.Results = "" // one case is not the processor's result
 	return conduct(ctx, spec, false, func(ctx context.Context, s *search) (*reports.Violation, error) {
 		violation, err := s.replay(ctx, saved, true)
 		switch {

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,9 +23,10 @@ const (
 // A shrinker reduces a failing scenario while the kind of violation stays.
 type shrinker struct {
 	*engine
-	kind  properties.Kind
-	clock clock
-	real  bool
+	kind   properties.Kind
+	output string
+	clock  clock
+	real   bool
 
 	mu       sync.Mutex
 	runs     int
@@ -33,7 +35,7 @@ type shrinker struct {
 }
 
 func (e *engine) newShrinker(failure *trial) *shrinker {
-	return &shrinker{engine: e, kind: failure.Violations[0].Kind, clock: failure.clock, real: failure.clock == realTime, expected: map[string]func() ([]*properties.Expectation, error){}}
+	return &shrinker{engine: e, kind: failure.Violations[0].Kind, output: failure.Violations[0].Output, clock: failure.clock, real: failure.clock == realTime, expected: map[string]func() ([]*properties.Expectation, error){}}
 }
 
 // shrink first takes only steps that fail twice running, so that the case
@@ -106,7 +108,7 @@ func eventsMark(events []Record) string {
 	return string(mark)
 }
 
-// fails returns the trial if it shows the same kind of violation. A candidate
+// fails returns the trial if it shows the same kind of violation, in the same output. A candidate
 // that cannot be judged is no better than one that passes.
 func (s *shrinker) fails(ctx context.Context, scenario Scenario) *trial {
 	expectations, err := s.expectation(ctx, scenario)
@@ -114,7 +116,7 @@ func (s *shrinker) fails(ctx context.Context, scenario Scenario) *trial {
 		return nil
 	}
 	t, err := s.try(ctx, scenario, expectations, s.clock)
-	if err != nil || !t.failed() || t.Violations[0].Kind != s.kind {
+	if err != nil || !t.failed() || t.Violations[0].Kind != s.kind || t.Violations[0].Output != s.output {
 		return nil
 	}
 	return t
@@ -125,7 +127,7 @@ func (s *shrinker) expectation(ctx context.Context, scenario Scenario) ([]*prope
 	s.mu.Lock()
 	expect := s.expected[mark]
 	if expect == nil {
-		expect = sync.OnceValues(func() ([]*properties.Expectation, error) { return s.expect(ctx, scenario) })
+		expect = s.lazyJob(ctx, scenario).expect
 		s.expected[mark] = expect
 	}
 	s.mu.Unlock()
@@ -138,19 +140,26 @@ func (s *shrinker) expectation(ctx context.Context, scenario Scenario) ([]*prope
 	return expectations, err
 }
 
-// reproduce runs a case again. Runs that time cut short are not counted.
 func (s *shrinker) reproduce(ctx context.Context, scenario Scenario) (reproduced, attempts int) {
-	inParallel(ctx, s.workers(s.real), s.real, slices.Values(make([]int, reproductions)), func(ctx context.Context, _, _ int) bool {
-		t := s.fails(ctx, scenario)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if t != nil {
-			reproduced++
+	_, reproduced, attempts = repeat(ctx, s.workers(s.real), func(ctx context.Context) *trial { return s.fails(ctx, scenario) })
+	return reproduced, attempts
+}
+
+// repeat runs a case several times, and returns its first failure. Runs that
+// time cut short are not counted.
+func repeat(ctx context.Context, workers int, try func(context.Context) *trial) (failure *trial, reproduced, attempts int) {
+	var mu sync.Mutex
+	inParallel(ctx, workers, false, slices.Values(make([]int, reproductions)), func(ctx context.Context, _, _ int) bool {
+		t := try(ctx)
+		mu.Lock()
+		defer mu.Unlock()
+		if t.failed() {
+			failure, reproduced = cmp.Or(failure, t), reproduced+1
 		}
-		if t != nil || ctx.Err() == nil {
+		if t.failed() || ctx.Err() == nil {
 			attempts++
 		}
 		return false
 	})
-	return reproduced, attempts
+	return failure, reproduced, attempts
 }

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -13,16 +12,18 @@ import (
 type tally struct {
 	scenarios, realClock int
 	fired                map[class]int
-	instances            map[int]bool
-	aborted              int
-	written              map[string]bool
+	// possible holds where the processor's steps would let a fault fire.
+	possible  map[class]bool
+	instances map[int]bool
+	aborted   int
+	written   map[string]bool
 	// overdue: time ran out on a scenario that looked stalled.
 	overdue   bool
 	undecided string
 }
 
 func newTally() *tally {
-	return &tally{fired: map[class]int{}, instances: map[int]bool{}, written: map[string]bool{}}
+	return &tally{fired: map[class]int{}, possible: map[class]bool{}, instances: map[int]bool{}, written: map[string]bool{}}
 }
 
 func (t *tally) count(played *trial) {
@@ -54,15 +55,21 @@ func (t *trial) fired() []faults.Fault {
 	return slices.DeleteFunc(slices.Clone(t.scenario.Faults), func(f faults.Fault) bool { return !slices.Contains(t.History.Faults, f.String()) })
 }
 
+func (t *tally) notePossible(sites []faults.Fault) {
+	for _, fault := range sites {
+		t.possible[classOf(fault)] = true
+	}
+}
+
 func (t *tally) fill(result *reports.Result) {
 	result.Scenarios, result.RealClock, result.Aborted = t.scenarios, t.realClock, t.aborted
 	result.Instances = slices.Sorted(maps.Keys(t.instances))
-	kinds := faults.Kinds()
-	result.NotTried = slices.Clone(kinds)
-	for _, c := range slices.SortedFunc(maps.Keys(t.fired), func(a, b class) int {
-		return cmp.Or(slices.Index(kinds, a.kind)-slices.Index(kinds, b.kind), cmp.Compare(a.step, b.step))
-	}) {
-		result.Tried = append(result.Tried, reports.Tried{Fault: c.kind, Step: string(c.step), Fired: t.fired[c]})
-		result.NotTried = slices.DeleteFunc(result.NotTried, func(kind string) bool { return kind == c.kind })
+	var cells []reports.Tried
+	for c := range t.possible {
+		cells = append(cells, reports.Tried{Fault: c.kind, Step: string(c.step)})
 	}
+	for c, fired := range t.fired {
+		cells = append(cells, reports.Tried{Fault: c.kind, Step: string(c.step), Fired: fired})
+	}
+	result.SetTried(cells)
 }

@@ -20,6 +20,8 @@ type track struct {
 	byKind [][]faults.Fault
 	counts map[history.Class]int
 	events int
+	// steps are those that the sites were found at.
+	steps []history.Step
 }
 
 func (e *engine) traits(t *trial, scalable bool) faults.Traits {
@@ -37,7 +39,8 @@ func (e *engine) traits(t *trial, scalable bool) faults.Traits {
 
 func (e *engine) newTrack(t *trial, scalable bool) *track {
 	tr := &track{traits: e.traits(t, scalable), counts: map[history.Class]int{}, events: len(t.scenario.Events)}
-	for _, step := range stepsBeforeHealing(t.History) {
+	tr.steps = stepsBeforeHealing(t.History)
+	for _, step := range tr.steps {
 		tr.counts[step.Class]++
 		tr.sites = append(tr.sites, slices.DeleteFunc(e.menu.At(&step, tr.traits), func(f faults.Fault) bool {
 			return !f.OnDataPath() && f.N > routineSteps*tr.traits.Instances

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/reports"
 )
 
@@ -33,7 +34,7 @@ func explore(ctx context.Context, spec Spec, short bool) (reports.Result, error)
 		}
 		s.replayed = s.scenarios
 		if s.explore(ctx); s.failure != nil {
-			return s.minimize(ctx), nil
+			return s.minimize(ctx, s.failure), nil
 		}
 		return nil, cmp.Or(s.trouble, s.shortfall())
 	})
@@ -49,23 +50,45 @@ func conduct(ctx context.Context, spec Spec, short bool, find func(context.Conte
 	budgeted, cancel := e.startBudget(ctx)
 	defer cancel()
 	s := e.newSearch(short)
+	s.journal = newJournal(e.spec, Shard{1, 1}, began)
 	violation, err := find(budgeted, s)
-	if _, unsure := errors.AsType[inconclusive](err); ctx.Err() != nil && violation == nil && (err == nil || unsure) {
+	if ctx.Err() != nil && violation == nil && !isFatal(err) {
 		err = inconclusive("The check was interrupted.")
 	}
-
-	result := reports.Result{Name: e.spec.Name, Guarantee: e.spec.Guarantee, Verdict: reports.Holds, Seed: spec.Seed, Cluster: "embedded", Expected: e.expectedFrom()}
-	if reason, ok := errors.AsType[inconclusive](err); ok {
-		result.Verdict, result.Reason = reports.Inconclusive, string(reason)
-	} else if err != nil {
+	if isFatal(err) {
 		return reports.Result{}, err
-	} else if violation != nil {
-		result.Verdict, result.Violations = reports.Violated, []reports.Violation{*violation}
+	}
+	s.noticeBacklog()
+	var violations []reports.Violation
+	if violation != nil {
+		violations = append(violations, *violation)
+	}
+	result := s.result(violations, err, time.Since(began))
+	if err := s.journal.write(entry{Result: result, Finished: true}); err != nil {
+		result.Notices = append(result.Notices, properties.Notice{Kind: "result-not-saved", Message: err.Error()})
+	}
+	return result, nil
+}
+
+// isFatal tells a fault in the spec or the set-up from a reason for no verdict.
+func isFatal(err error) bool {
+	_, unsure := errors.AsType[inconclusive](err)
+	return err != nil && !unsure
+}
+
+// result is the state of the search. Its doubt is why finding nothing would prove nothing.
+func (s *search) result(violations []reports.Violation, doubt error, took time.Duration) reports.Result {
+	result := reports.Result{Name: s.spec.Name, Guarantee: s.spec.Guarantee, Verdict: reports.Holds, Seed: s.spec.Seed, Cluster: "embedded", Expected: s.expectedFrom()}
+	if len(violations) > 0 {
+		result.Verdict, result.Violations = reports.Violated, slices.Clone(violations)
+	} else if doubt != nil {
+		result.Verdict, result.Reason = reports.Inconclusive, doubt.Error()
 	}
 	s.fill(&result)
-	s.noticeBacklog()
-	result.Notices, result.Seconds = slices.Clone(e.notices), time.Since(began).Seconds()
-	return result, nil
+	s.engine.mu.Lock()
+	defer s.engine.mu.Unlock()
+	result.Notices, result.Seconds = slices.Clone(s.notices), took.Seconds()
+	return result
 }
 
 func (e *engine) expectedFrom() string {
@@ -78,16 +101,26 @@ func (e *engine) expectedFrom() string {
 	return "from the processor's own runs without faults"
 }
 
-// minimize shrinks the failure, and saves its case.
-func (s *search) minimize(ctx context.Context) *reports.Violation {
-	if s.failure.clock == realTime {
+// describe puts a failure's gravest violation into words, and saves its history.
+func (s *search) describe(failure *trial) reports.Violation {
+	violation := reports.Describe(failure.History, failure.Violations[0])
+	var err error
+	if violation.History, err = s.journal.saveHistory(failure); err != nil {
+		s.notice("history-not-saved", "%v", err)
+	}
+	return violation
+}
+
+// minimize shrinks a failure, and saves its case.
+func (s *search) minimize(ctx context.Context, failure *trial) *reports.Violation {
+	if failure.clock == realTime {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, realClockShrinking+4*s.habits.Duration)
 		defer cancel()
 	}
-	from := len(s.failure.scenario.Events)
-	smallest, reproduced, attempts := s.newShrinker(s.failure).shrink(ctx, s.failure)
-	violation := reports.Describe(smallest.History, smallest.Violations[0])
+	from := len(failure.scenario.Events)
+	smallest, reproduced, attempts := s.newShrinker(failure).shrink(ctx, failure)
+	violation := s.describe(smallest)
 	violation.ShrunkFrom, violation.Reproduced, violation.Attempts = from, reproduced, attempts
 	if s.spec.Cases != "" {
 		var err error

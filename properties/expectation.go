@@ -86,6 +86,9 @@ func (e *Expectation) classOf(record history.Record) (class int, known bool) {
 	return class, known
 }
 
+// Records returns what is expected, which must not be changed.
+func (e *Expectation) Records() []Expected { return e.records }
+
 // Len is the number of expected records.
 func (e *Expectation) Len() int { return len(e.records) }
 

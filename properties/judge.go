@@ -12,6 +12,8 @@ type Judgement struct {
 	Violations []Violation
 	// Undecided says why a difference is neither legal nor a violation.
 	Undecided string
+	// Against is what the history was judged by.
+	Against []*Expectation
 }
 
 // A Violation is all the findings of one kind in one output.
@@ -51,7 +53,7 @@ func (j Judgement) Has(kind Kind) bool {
 
 // Judge checks a history against what each output should hold.
 func Judge(h *history.History, expectations []*Expectation) Judgement {
-	t := &trial{History: h}
+	t := &trial{History: h, judgement: Judgement{Against: expectations}}
 	if h.Ending == history.Looping {
 		t.report(expectations[0], CrashLoop, poison(h))
 		return t.judgement

@@ -40,17 +40,18 @@ func checkCommand() *cobra.Command {
 	flags.register(cmd)
 	flags.registerSearch()
 	what.register(cmd.Flags())
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		names, err := what.split(cmd, args, 1)
+		if err != nil {
+			return err
+		}
 		var spec harness.Spec
 		var madeUp bool
-		switch args, what.Command = splitAtDash(cmd, args); {
-		case len(args) == 0:
+		if len(names) == 0 {
 			spec, madeUp, err = what.spec(properties.Guarantee(flags.guarantee))
 			flags.configured = what.Config
-		case len(args) > 1 || len(what.Command) > 0 || slices.ContainsFunc(commandFlags, cmd.Flags().Changed):
-			err = fmt.Errorf("%q would be a reference processor, which takes no command and no flags for one: put a program and its arguments after \"--\"", args[0])
-		default:
-			spec, err = what.reference(args[0])
+		} else {
+			spec, err = what.reference(names[0])
 		}
 		if err == nil {
 			err = flags.apply(&spec)
@@ -58,12 +59,25 @@ func checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if madeUp {
+		if spec.Results = flags.results; madeUp {
 			return flags.conclude(cmd, spec, exploreMadeUp)
 		}
 		return flags.conclude(cmd, spec, harness.Explore)
 	}
 	return cmd
+}
+
+func anyChanged(cmd *cobra.Command, flags []string) bool {
+	return slices.ContainsFunc(flags, cmd.Flags().Changed)
+}
+
+// split takes the command from the arguments, and returns the names of up to most reference processors.
+func (s *subject) split(cmd *cobra.Command, args []string, most int) (names []string, _ error) {
+	names, s.Command = splitAtDash(cmd, args)
+	if len(names) > most || len(names) > 0 && (len(s.Command) > 0 || anyChanged(cmd, commandFlags)) {
+		return nil, fmt.Errorf("%q would be a reference processor, which takes no command and no flags for one: put a program and its arguments after \"--\"", names[0])
+	}
+	return names, nil
 }
 
 func (s *subject) reference(name string) (harness.Spec, error) {
@@ -82,20 +96,25 @@ func (s *subject) reference(name string) (harness.Spec, error) {
 	return spec, err
 }
 
-// exploreMadeUp does not blame a program for dying on events that it never claimed to read.
-func exploreMadeUp(ctx context.Context, spec harness.Spec) (reports.Result, error) {
+// tryMadeUp does not blame a program for dying on events that it never claimed to
+// read. Its result is inconclusive if there is no use in going on.
+func tryMadeUp(ctx context.Context, spec harness.Spec) (reports.Result, error) {
 	const advice = "the events were made up, as JSON with an id and a text: give it its own with --events or --schema"
-	trial := spec
-	trial.Faults, trial.Instances, trial.Scenarios, trial.Cases, trial.Progress = []string{"none"}, 1, 1, "", nil
-	result, err := harness.Explore(ctx, trial)
+	spec.Faults, spec.Instances, spec.Scenarios, spec.Cases, spec.Results, spec.Progress = []string{"none"}, 1, 1, "", "", nil
+	result, err := harness.Explore(ctx, spec)
 	switch {
 	case err != nil:
-		return result, err
 	case result.Verdict == reports.Inconclusive:
 		result.Reason += " Also, " + advice + "."
-		return result, nil
 	case result.Verdict == reports.Violated && result.Violations[0].Kind == properties.CrashLoop:
-		return result, errors.New(strings.Join(append([]string{"the command dies on each start, but " + advice}, result.Violations[0].Log...), "\n  "))
+		err = errors.New(strings.Join(append([]string{"the command dies on each start, but " + advice}, result.Violations[0].Log...), "\n  "))
+	}
+	return result, err
+}
+
+func exploreMadeUp(ctx context.Context, spec harness.Spec) (reports.Result, error) {
+	if result, err := tryMadeUp(ctx, spec); err != nil || result.Verdict == reports.Inconclusive {
+		return result, err
 	}
 	return harness.Explore(ctx, spec)
 }

@@ -37,7 +37,7 @@ func run() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %q", err, cmd.CommandPath()+" --help")
 	})
-	root.AddCommand(initCommand(), listCommand(), checkCommand(), replayCommand())
+	root.AddCommand(initCommand(), listCommand(), checkCommand(), replayCommand(), chaosCommand(), reportCommand())
 	err := root.ExecuteContext(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -16,10 +18,17 @@ import (
 
 var exitCodes = map[reports.Verdict]exitCode{reports.Holds: 0, reports.Violated: 1, reports.Inconclusive: 3}
 
-// conclude runs a check, prints its result and returns its exit code.
-func (f *shared) conclude(cmd *cobra.Command, spec harness.Spec, check func(context.Context, harness.Spec) (reports.Result, error)) error {
+func (f *shared) makeResults() error {
 	if err := os.MkdirAll(f.results, 0o777); err != nil {
 		return fmt.Errorf("%w: give --results a folder that can be written", err)
+	}
+	return nil
+}
+
+// conclude runs a check, prints its result and returns its exit code.
+func (f *shared) conclude(cmd *cobra.Command, spec harness.Spec, check func(context.Context, harness.Spec) (reports.Result, error)) error {
+	if err := f.makeResults(); err != nil {
+		return err
 	}
 	clearProgress := showProgress(&spec)
 	result, err := check(cmd.Context(), spec)
@@ -27,28 +36,46 @@ func (f *shared) conclude(cmd *cobra.Command, spec harness.Spec, check func(cont
 	if err != nil {
 		return err
 	}
-	for i, violation := range result.Violations {
-		if violation.Case != "" {
-			result.Violations[i].Replay = "onceover replay " + reports.ShellQuote(violation.Case)
-			if spec.Command != nil && !spec.Command.Discreet() && f.configured == "" {
-				result.Violations[i].Replay += " -- COMMAND..."
-			}
-		}
-	}
 	run := reports.RunOf(result)
+	addReplays(run, f.lacksCommand(spec))
 	if err := run.Save(f.results); err != nil {
 		fmt.Fprintln(os.Stderr, "onceover: the report was not written:", err)
 	}
 	result.Report = run.Report
+	return cmp.Or(f.print(cmd, result), error(exitCodes[result.Verdict]))
+}
+
+// concludeRun renders and prints a run. One whose report cannot be written is
+// printed all the same, and is an error.
+func (f *shared) concludeRun(cmd *cobra.Command, run reports.Run, failure error) error {
+	failure = cmp.Or(failure, run.Save(f.results))
+	return cmp.Or(f.print(cmd, run), failure, error(exitCodes[run.Verdict]))
+}
+
+func (f *shared) print(cmd *cobra.Command, result interface{ WriteJSON(io.Writer) error }) error {
 	if f.json {
-		err = result.WriteJSON(cmd.OutOrStdout())
-	} else {
-		_, err = fmt.Fprint(cmd.OutOrStdout(), result)
+		return result.WriteJSON(cmd.OutOrStdout())
 	}
-	if err != nil {
-		return err
+	_, err := fmt.Fprint(cmd.OutOrStdout(), result)
+	return err
+}
+
+// lacksCommand reports whether a case of the spec is saved without its command.
+func (f *shared) lacksCommand(spec harness.Spec) bool {
+	return spec.Command != nil && !spec.Command.Discreet() && f.configured == ""
+}
+
+func addReplays(run reports.Run, withCommand bool) {
+	for _, result := range run.Results {
+		for i, violation := range result.Violations {
+			if violation.Case == "" {
+				continue
+			}
+			if result.Violations[i].Replay = "onceover replay " + reports.ShellQuote(violation.Case); withCommand {
+				result.Violations[i].Replay += " -- COMMAND..."
+			}
+		}
 	}
-	return exitCodes[result.Verdict]
 }
 
 // showProgress draws a bar on a terminal. A bar that fails to draw fails no check.

@@ -110,7 +110,7 @@ func (l Live) patience() time.Duration {
 }
 
 // Lateness is how long after the processor's last sign of work output may still come.
-func (l Live) Lateness() time.Duration { return l.r.pace.patience + longestBatch + l.r.proxy.Timeout() }
+func (l Live) Lateness() time.Duration { return l.patience() + l.r.proxy.Timeout() }
 
 // Await reports whether the history came to be complete before the processor
 // had finished, or its timeouts had run out.

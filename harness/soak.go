@@ -1,0 +1,174 @@
+package harness
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/properties/history"
+	"github.com/onceover-dev/onceover/reports"
+)
+
+// never is a step that no run reaches.
+const never = math.MaxInt32
+
+// A soak is a series of stints. Each has fresh topics and new instances, and lasts
+// for as long as its memory stays bounded: on real brokers, mostly to the end.
+type soak struct {
+	*campaign
+	*supply
+	*engine
+	track  *track
+	random *rand.Rand
+	// deck holds the kinds of fault that are yet to come in this lap.
+	deck []string
+	// repeatable: a stint may send the same events again. lasting: it may have more than one round.
+	repeatable, lasting bool
+
+	// paced is when the next wave is due, and fastest the best rate of any round.
+	paced   time.Time
+	fastest float64
+}
+
+func (m *campaign) soak(ctx context.Context) error {
+	ok, err := m.survey(ctx)
+	if !ok {
+		return err
+	}
+	// Whatever clock the survey had, a rate is in real time. Its habits hold on either.
+	s := &soak{campaign: m, engine: m.engine, supply: m.newSupply(m.chaos.Plan), track: m.tracks[len(m.tracks)-1], random: m.randomFor(forSoak, m.chaos.Shard.Index)}
+	if err := s.chooseForm(ctx); err != nil {
+		return err
+	}
+	s.takeRealClock()
+	m.locked(func() {
+		m.notePossible(s.track.sites)
+		m.course = &course{Soak: reports.Soak{Rate: m.chaos.Rate}, began: time.Now(), interval: time.Second, unrolled: s.kinds()}
+		m.surveyed = true
+	})
+	defer s.noticeRate()
+	for !s.timeIsUp() && ctx.Err() == nil {
+		t, blocks, err := s.stint(ctx)
+		if err != nil {
+			return err
+		}
+		if t.failed() && !s.modelled() && blocks > 1 && t.History.Ending != history.Looping {
+			// The reference may hold only up to some number of repeats, as with a threshold.
+			if same, err := s.repeats(ctx, blocks); err == nil && !same {
+				s.forgoRepeats()
+				continue
+			}
+		}
+		m.locked(func() { m.record(job{}, t) })
+		if t.failed() {
+			s.report(ctx, t)
+			break
+		}
+	}
+	m.locked(func() { m.over = ctx.Err() == nil })
+	return nil
+}
+
+// takeRealClock also shortens the faults, whose waits were free on a virtual one.
+func (s *soak) takeRealClock() {
+	s.clock = realTime
+	traits := s.track.traits
+	traits.RealClock = true
+	var sites []faults.Fault
+	for _, step := range s.track.steps {
+		step.N = 0
+		for _, form := range s.menu.At(&step, traits) {
+			if form.Rolls() && !slices.Contains(sites, form) {
+				sites = append(sites, form)
+			}
+		}
+	}
+	s.track = &track{traits: traits, sites: sites}
+}
+
+func (s *soak) chooseForm(ctx context.Context) (err error) {
+	// An output with equal records has no one order, and a table without a model no next value.
+	s.repeatable = !slices.ContainsFunc(s.spec.Outputs, func(o Output) bool {
+		return !o.modelled() && o.rule().Table || (o.Ordered || o.Together) && (!s.modelled() || s.spec.Input.listed() > 0)
+	})
+	if s.repeatable {
+		if s.repeatable, err = s.repeats(ctx, 2); err != nil {
+			return err
+		}
+	}
+	// What a one-sided guarantee lets a total be off by would hide every later fault.
+	s.lasting = !slices.ContainsFunc(s.spec.Outputs, func(o Output) bool {
+		return o.Store != nil || o.rule().Table && (o.Guarantee != properties.ExactlyOnce || !o.isTopic())
+	})
+	switch {
+	case !s.repeatable:
+		s.forgoRepeats()
+	case !s.lasting:
+		s.notice("soak-restarts", "each round had fresh topics and new instances, since a store, or a table that may be off, is judged only as a whole")
+	case !s.modelled() || s.spec.Input.listed() > 0:
+		s.notice("can-cancel", "the same %s were sent again and again, so the loss of one and a duplicate of it in the same round cannot be told from neither",
+			reports.Count(len(s.blocks[0].events), "event"))
+	}
+	return nil
+}
+
+func (s *soak) forgoRepeats() {
+	s.repeatable, s.lasting = false, false
+	s.notice("soak-restarts", "each round had fresh topics and new instances, since what the processor should give for an event that comes again is not known")
+}
+
+func (s *soak) timeIsUp() bool {
+	if s.spec.Scenarios > 0 && s.scenarios >= s.spec.Scenarios {
+		return true
+	}
+	if s.chaos.For == 0 && s.spec.Budget > 0 {
+		return time.Since(s.chaos.began) > s.spec.Budget-min(s.spec.Budget/4, time.Minute) // or the budget would cut the last round short
+	}
+	return s.chaos.left() <= 0
+}
+
+// kinds lists those that can open a round.
+func (s *soak) kinds() []string {
+	return keep(faults.Kinds(), func(kind string) bool {
+		return slices.ContainsFunc(s.track.sites, func(f faults.Fault) bool { return f.Kind == kind && f.OnDataPath() })
+	})
+}
+
+// schedule draws a round's faults: one of the next kind, and at times another.
+// The first lap has the likeliest kinds first, and crashes come in every lap's middle too.
+func (s *soak) schedule() []faults.Fault {
+	if len(s.deck) == 0 {
+		if s.deck = s.kinds(); s.scenarios > 0 {
+			s.deck = append(s.deck, s.deck[:min(len(s.deck), 4)]...)
+			s.random.Shuffle(len(s.deck), func(i, j int) { s.deck[i], s.deck[j] = s.deck[j], s.deck[i] })
+		}
+	}
+	if len(s.deck) == 0 {
+		return nil
+	}
+	kind := s.deck[0]
+	s.deck = s.deck[1:]
+	sites := keep(s.track.sites, func(f faults.Fault) bool { return f.Kind == kind && f.OnDataPath() })
+	first, second := sites[s.random.IntN(len(sites))], anyKind(s.random, s.track.sites)
+	first.N, second.N = 1, 1+s.random.IntN(2)
+	if both := []faults.Fault{first, second}; s.random.IntN(3) == 0 && second.Step != history.Idle && s.menu.Allows(both, s.track.traits) {
+		return both
+	}
+	return []faults.Fault{first}
+}
+
+// report tells the round that failed. It has no case: a round depends on all before it.
+func (s *soak) report(_ context.Context, failure *trial) { s.sighted(failure) }
+
+func (s *soak) noticeRate() {
+	const enough = 0.8
+	var rate float64
+	s.locked(func() { rate = float64(s.course.Events) / time.Since(s.course.began).Seconds() })
+	if rate < enough*s.chaos.Rate && s.scenarios > 2 {
+		s.notice("rate-not-reached", "events went in at %.0f a second, not %.0f: the soak waits for the processor to catch up after each round", rate, s.chaos.Rate)
+	}
+}
