@@ -107,7 +107,11 @@ func (j *journal) saveHistory(failure *trial) (path string, err error) {
 	v := failure.Violations[0]
 	output := 1 + slices.IndexFunc(failure.Against, func(e *properties.Expectation) bool { return e.Output == v.Output })
 	data, err := encodeHistory(j.spec.Name, failure.History, failure.Against)
-	if path = fmt.Sprintf("%s.%s-%d.history", j.stem, v.Kind, output); err == nil {
+	name := fmt.Sprintf("%s-%d", v.Kind, output)
+	if len(failure.scenario.Events) < len(failure.History.Input) {
+		name += "-round" // a soak's, which its case does not replace
+	}
+	if path = fmt.Sprintf("%s.%s.history", j.stem, name); err == nil {
 		err = j.save(path, data)
 	}
 	if err != nil {

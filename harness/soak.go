@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -44,13 +45,13 @@ func (m *campaign) soak(ctx context.Context) error {
 	if err := s.chooseForm(ctx); err != nil {
 		return err
 	}
+	surveyedOn := s.clock
 	s.takeRealClock()
 	m.locked(func() {
 		m.notePossible(s.track.sites)
 		m.course = &course{Soak: reports.Soak{Rate: m.chaos.Rate}, began: time.Now(), interval: time.Second, unrolled: s.kinds()}
 		m.surveyed = true
 	})
-	defer s.noticeRate()
 	for !s.timeIsUp() && ctx.Err() == nil {
 		t, blocks, err := s.stint(ctx)
 		if err != nil {
@@ -65,9 +66,12 @@ func (m *campaign) soak(ctx context.Context) error {
 		}
 		m.locked(func() { m.record(job{}, t) })
 		if t.failed() {
-			s.report(ctx, t)
+			s.report(ctx, t, surveyedOn)
 			break
 		}
+	}
+	if len(m.violations) == 0 {
+		s.noticeRate()
 	}
 	m.locked(func() { m.over = ctx.Err() == nil })
 	return nil
@@ -139,7 +143,7 @@ func (s *soak) kinds() []string {
 }
 
 // schedule draws a round's faults: one of the next kind, and at times another.
-// The first lap has the likeliest kinds first, and crashes come in every lap's middle too.
+// The first lap has the likeliest kinds first, and later ones have them twice.
 func (s *soak) schedule() []faults.Fault {
 	if len(s.deck) == 0 {
 		if s.deck = s.kinds(); s.scenarios > 0 {
@@ -161,8 +165,39 @@ func (s *soak) schedule() []faults.Fault {
 	return []faults.Fault{first}
 }
 
-// report tells the round that failed. It has no case: a round depends on all before it.
-func (s *soak) report(_ context.Context, failure *trial) { s.sighted(failure) }
+// report tells the round that failed, and then looks for a case: the same faults,
+// on the few events of the sweep. A round is none, since it follows from all before it.
+func (s *soak) report(ctx context.Context, failure *trial, on clock) {
+	const steps = 3
+	s.sighted(failure)
+	told := s.violations[0]
+	var jobs []job
+	for n := range steps {
+		schedule := faults.MustParse(failure.History.Faults...)
+		for i := range schedule {
+			schedule[i].N = 1 + n*b2i(schedule[i].OnDataPath())
+		}
+		jobs = append(jobs, job{scenario: s.scenario(s.base.scenario.Events, s.track.traits.Instances, schedule...), expect: s.base.expect})
+	}
+	s.clock = on
+	searching, cancel := context.WithTimeout(ctx, realClockShrinking+4*s.habits.Duration*time.Duration(b2i(s.real())))
+	defer cancel()
+	var small *trial
+	inParallel(searching, s.workers(s.real()), true, slices.Values(jobs), func(ctx context.Context, _ int, j job) (found bool) {
+		t, _ := s.tryAnyhow(ctx, j) // the violation stands whatever comes of this
+		if found = t.failed() && t.Violations[0].Kind == told.Kind && t.Violations[0].Output == told.Output; found {
+			s.locked(func() { small = t })
+		}
+		return found
+	})
+	if small == nil {
+		return
+	}
+	s.notice("soak-round", "the soak ended on a round of %s (%s). Its history: %s", reports.Count(told.Events, "event"), told.Summary, cmp.Or(told.History, "not kept"))
+	shrunk := s.minimize(ctx, small)
+	shrunk.ShrunkFrom = max(shrunk.ShrunkFrom, told.Events)
+	s.retell(*shrunk)
+}
 
 func (s *soak) noticeRate() {
 	const enough = 0.8

@@ -76,6 +76,9 @@ func (s *soak) stint(ctx context.Context) (_ *trial, blocks int, err error) {
 	if err = cmp.Or(err, t.failure); err != nil {
 		return nil, 0, err
 	}
+	if outcome.Seen.Garbled != nil {
+		return nil, 0, s.diagnoseStart(scenario, outcome)
+	}
 	t.observe(outcome.History)
 	last, err := t.judge(outcome)
 	if err == nil && (last.failed() || outcome.History.Ending != history.Interrupted) {
@@ -103,11 +106,17 @@ func (t *stint) conduct(live stage.Live) (goOn bool) {
 	for t.queue(true); live.Queued() && !t.over(); {
 		t.tick(false)
 	}
-	live.Finish(func(h *history.History) bool { return t.complete(h) })
+	for end := time.Now().Add(t.stepWait()); len(t.armed) > 0 && len(t.firedAt) == 0 && time.Now().Before(end) && !t.over(); {
+		t.tick(false)
+	}
+	live.Finish(t.complete)
 	return !t.over()
 }
 
 func (t *stint) over() bool { return t.failure != nil || t.live.Over() }
+
+// stepWait is how long a fault's step may take to come, as a commit that a timer makes does.
+func (t *stint) stepWait() time.Duration { return time.Second + 2*t.habits.Hold }
 
 // goesOn reports whether another round is to follow this one.
 func (t *stint) goesOn() bool {
@@ -131,8 +140,7 @@ func (t *stint) roll() {
 	}
 	every := t.chaos.FaultEvery
 	strike := time.Duration(t.random.Int64N(int64(every/2) + 1))
-	// Its step may be a commit that a timer makes. If it has not come by then, the pause brings it.
-	giveUp := strike + time.Second + 2*t.habits.Hold
+	giveUp := strike + t.stepWait() // if the step has not come by then, the pause may bring it
 	most := min(max(int(t.fastest*longestRecovery.Seconds()), firstRoundEvents), roundEvents)
 	var passed func() bool
 	for !t.over() && !t.books.broken() && len(t.books.events) < most && t.size < roundBytes {
