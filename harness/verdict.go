@@ -47,6 +47,9 @@ func conduct(ctx context.Context, spec Spec, short bool, find func(context.Conte
 	if err != nil {
 		return reports.Result{}, err
 	}
+	if err := e.startCluster(ctx); err != nil && ctx.Err() == nil {
+		return reports.Result{}, err
+	}
 	budgeted, cancel := e.startBudget(ctx)
 	defer cancel()
 	s := e.newSearch(short)
@@ -78,7 +81,7 @@ func isFatal(err error) bool {
 
 // result is the state of the search. Its doubt is why finding nothing would prove nothing.
 func (s *search) result(violations []reports.Violation, doubt error, took time.Duration) reports.Result {
-	result := reports.Result{Name: s.spec.Name, Guarantee: s.spec.Guarantee, Verdict: reports.Holds, Seed: s.spec.Seed, Cluster: "embedded", Expected: s.expectedFrom()}
+	result := reports.Result{Name: s.spec.Name, Guarantee: s.spec.Guarantee, Verdict: reports.Holds, Seed: s.spec.Seed, Cluster: s.clusterName(), Expected: s.expectedFrom()}
 	if len(violations) > 0 {
 		result.Verdict, result.Violations = reports.Violated, slices.Clone(violations)
 	} else if doubt != nil {
