@@ -71,7 +71,7 @@ var brokerRestart = kind{
 	fire: func(f *firing) {
 		down := make(chan struct{}, f.Brokers.Count())
 		f.watch(func(g *firing, _ proxy.Phase) {
-			if g.x.Class == history.Wave {
+			if g.x.Class == history.Wave && !f.Steady {
 				select {
 				case <-down:
 				case <-g.ctx.Done():

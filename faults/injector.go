@@ -61,6 +61,8 @@ type Injector struct {
 	Input     Input
 	// Brokers is nil on the embedded cluster.
 	Brokers Brokers
+	// Steady says that waves come at a rate, and wait for no fault.
+	Steady bool
 
 	ctx      context.Context
 	mu       sync.Mutex
