@@ -95,6 +95,12 @@ func Chaos(ctx context.Context, plan Plan, specs ...Spec) (reports.Run, error) {
 			return reports.Run{}, err
 		}
 	}
+	for _, m := range c.campaigns {
+		if err := m.startCluster(ctx); err != nil && ctx.Err() == nil {
+			return reports.Run{}, err
+		}
+	}
+	c.began = time.Now()
 	ctx, c.abort = context.WithCancelCause(ctx)
 	defer c.abort(nil)
 	stopWatching := c.watch()

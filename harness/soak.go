@@ -23,7 +23,9 @@ type soak struct {
 	*campaign
 	*supply
 	*engine
-	track  *track
+	track *track
+	// long holds the forms that take too long to be more than a few.
+	long   []faults.Fault
 	random *rand.Rand
 	// deck holds the kinds of fault that are yet to come in this lap.
 	deck []string
@@ -77,21 +79,26 @@ func (m *campaign) soak(ctx context.Context) error {
 	return nil
 }
 
-// takeRealClock also shortens the faults, whose waits were free on a virtual one.
+// takeRealClock also sets apart the faults that outlast a client's timeouts.
 func (s *soak) takeRealClock() {
 	s.clock = realTime
 	traits := s.track.traits
-	traits.RealClock = true
-	var sites []faults.Fault
-	for _, step := range s.track.steps {
-		step.N = 0
-		for _, form := range s.menu.At(&step, traits) {
-			if form.Rolls() && !slices.Contains(sites, form) {
-				sites = append(sites, form)
+	traits.Powers = s.powers(true)
+	forms := func() (sites []faults.Fault) {
+		for _, step := range s.track.steps {
+			for _, form := range s.menu.At(&step, traits) {
+				if form = formOf(form); form.Rolls() && !slices.Contains(sites, form) {
+					sites = append(sites, form)
+				}
 			}
 		}
+		return sites
 	}
-	s.track = &track{traits: traits, sites: sites}
+	traits.RealClock = false
+	s.long = forms()
+	traits.RealClock = true
+	s.track = &track{traits: traits, sites: forms()}
+	s.long = keep(s.long, func(f faults.Fault) bool { return f.OnDataPath() && !slices.Contains(s.track.sites, f) })
 }
 
 func (s *soak) chooseForm(ctx context.Context) (err error) {
@@ -158,6 +165,13 @@ func (s *soak) schedule() []faults.Fault {
 	s.deck = s.deck[1:]
 	sites := keep(s.track.sites, func(f faults.Fault) bool { return f.Kind == kind && f.OnDataPath() })
 	first, second := sites[s.random.IntN(len(sites))], anyKind(s.random, s.track.sites)
+	const rarity = 8
+	affordable := keep(s.long, func(f faults.Fault) bool {
+		return f.Kind == kind && rarity*f.For < min(s.chaos.left(), time.Since(s.chaos.began))
+	})
+	if len(affordable) > 0 && s.random.IntN(rarity/2) == 0 {
+		first = affordable[s.random.IntN(len(affordable))]
+	}
 	first.N, second.N = 1, 1+s.random.IntN(2)
 	if both := []faults.Fault{first, second}; s.random.IntN(3) == 0 && second.Step != history.Idle && s.menu.Allows(both, s.track.traits) {
 		return both
@@ -179,7 +193,9 @@ func (s *soak) report(ctx context.Context, failure *trial, on clock) {
 		}
 		jobs = append(jobs, job{scenario: s.scenario(s.base.scenario.Events, s.track.traits.Instances, schedule...), expect: s.base.expect})
 	}
-	s.clock = on
+	if faults.Needs(jobs[0].scenario.Faults)&faults.Bytes == 0 {
+		s.clock = on
+	}
 	searching, cancel := context.WithTimeout(ctx, realClockShrinking+4*s.habits.Duration*time.Duration(b2i(s.real())))
 	defer cancel()
 	var small *trial

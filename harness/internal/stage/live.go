@@ -13,7 +13,10 @@ import (
 type Live struct{ r *run }
 
 // conducted reports whether the run is to go on to its last wave.
-func (r *run) conducted() bool { return r.Conduct == nil || r.Conduct(Live{r}) }
+func (r *run) conducted() bool {
+	r.injector.Steady = r.Conduct != nil
+	return r.Conduct == nil || r.Conduct(Live{r})
+}
 
 // Over reports whether there is no point in going on.
 func (l Live) Over() bool { return l.r.over() || l.r.feeder.trouble() != nil }
