@@ -155,20 +155,14 @@ func call[R kmsg.Response](c *Cluster, broker int32, request kmsg.Request) (repl
 	return wire.Call[R](raw, request)
 }
 
-// CreateTopic spreads the leaders evenly. kfake would draw them at random,
-// which makes runs differ.
+// CreateTopic makes a topic with its leaders spread evenly.
 func (c *Cluster) CreateTopic(name string, partitions int, settings map[string]string) error {
-	all := map[string]string{"delete.retention.ms": keepTombstones}
+	all := map[string]string{tombstoneSetting: keepTombstones}
 	maps.Copy(all, settings)
 	if err := c.fake.CreateTopic(name, int32(partitions), all); err != nil {
 		return fmt.Errorf("creating topic %q: %w", name, err)
 	}
-	c.noteTopic(name)
-	for partition := range int32(partitions) {
-		if err := c.fake.MoveTopicPartition(name, partition, partition%brokers); err != nil {
-			return err
-		}
-	}
+	c.spreadLeaders(name)
 	return nil
 }
 

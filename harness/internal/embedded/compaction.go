@@ -12,7 +12,7 @@ import (
 
 // keepTombstones is a delete.retention.ms that outlasts any run. Kafka counts it
 // from the first cleaning; kfake counts it from the record's own, old timestamp.
-const keepTombstones = "1000000000000000"
+const tombstoneSetting, keepTombstones = "delete.retention.ms", "1000000000000000"
 
 // A gap is the offsets [from, to) that cleaning took from the head of a log.
 type gap struct{ from, to int64 }

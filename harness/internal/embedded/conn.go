@@ -49,6 +49,10 @@ func (c *conn) RoundTrip(request *wire.Request) (*wire.Response, error) {
 		return c.fetchOffsets(request, msg)
 	case *kmsg.OffsetForLeaderEpochRequest:
 		return c.endOfEpoch(request, msg)
+	case *kmsg.CreateTopicsRequest:
+		return c.createTopics(request, msg)
+	case *kmsg.DescribeTopicPartitionsRequest:
+		return c.describeTopics(request)
 	case *kmsg.MetadataRequest:
 		if err := c.noteTopics(msg); err != nil {
 			return nil, err
