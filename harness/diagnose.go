@@ -46,6 +46,9 @@ func (e *engine) diagnoseStart(scenario Scenario, outcome *stage.Outcome) error 
 		return setupError(outcome, "the processor speaks TLS, and the brokers here are plaintext: turn TLS off for the check (security.protocol=PLAINTEXT)")
 	case garbled != nil:
 		return setupError(outcome, "the processor sent something that a broker cannot read: %v", garbled)
+	case outcome.Seen.StaleState:
+		return errors.New("the Kafka Streams application started with state from another run, so its state.dir is shared: " +
+			"set it to {state} or ONCEOVER_STATE_DIR, or leave it and java.io.tmpdir unset")
 	case h.Ending != history.Looping || scenario.Instances > 1 || len(h.Faults) > 0 || len(h.Find(history.Fetch, history.Produce)) > 0:
 		return nil
 	}

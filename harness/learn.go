@@ -13,7 +13,10 @@ import (
 	"github.com/onceover-dev/onceover/properties/history"
 )
 
-const probeLimit = 250 * time.Millisecond
+const (
+	probeLimit = 250 * time.Millisecond
+	slowCommit = 10 * time.Second
+)
 
 // probe runs the processor up to its first output on the real clock, to see
 // whether it opens sockets of its own.
@@ -78,6 +81,9 @@ func (e *engine) learnOnce(ctx context.Context, scenario Scenario) (*trial, []*p
 	e.stretchBudget()
 	if !first.Habits.Stops {
 		e.notice("ignores-stop", "the processor did not end when it was asked to stop, so each graceful stop ended as a crash")
+	}
+	if first.Seen.Streams && first.Habits.Hold > slowCommit {
+		e.notice("slow-commit", "each scenario waited twice for a commit that takes %v. A lower commit.interval.ms makes the check quicker", first.Habits.Hold.Round(time.Second))
 	}
 	expectations := how.expectations
 	if expectations == nil {

@@ -65,6 +65,7 @@ func (l *Link) observeRequest(x *Exchange) time.Duration {
 	case *kmsg.JoinGroupRequest:
 		x.conn.joining = true
 		p.seen.noteTimeout(request.SessionTimeoutMillis)
+		p.observeStreams(request)
 		l.join(Member{Group: request.Group, ID: request.MemberID}, request.InstanceID)
 	case *kmsg.SyncGroupRequest:
 		x.conn.joining = true

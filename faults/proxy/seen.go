@@ -22,6 +22,9 @@ type Seen struct {
 	Claims map[Claim]bool
 	// Timeout is the longest session or transaction timeout.
 	Timeout time.Duration
+	// Streams: it speaks the group protocol of Kafka Streams. StaleState: it came
+	// to its first rebalance with state, which can only be from outside this run.
+	Streams, StaleState bool
 }
 
 // A Subscription is one group's interest in one topic.
@@ -61,11 +64,11 @@ func (p *Proxy) Seen() Seen {
 	return seen
 }
 
-// Garbled reports whether Seen().Garbled is set.
-func (p *Proxy) Garbled() bool {
+// Spoilt reports whether Seen() shows a set-up that no run can get past.
+func (p *Proxy) Spoilt() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.seen.Garbled != nil
+	return p.seen.Garbled != nil || p.seen.StaleState
 }
 
 // Timeout is Seen().Timeout, at less cost.

@@ -126,9 +126,25 @@ func (r *run) awaitWave(committed bool) bool {
 	}
 	// In a traced run it is the commit that shows a wave to be done with.
 	if (committed || r.Traced) && (r.Habits == nil || r.Habits.Commits) {
-		r.awaitWithin(r.pace.betweenWaves, func() time.Duration { return r.pace.commit }, func() bool { return handled() && r.look().CaughtUp() })
+		r.awaitWithin(r.pace.betweenWaves, r.commitDue, func() bool { return handled() && r.look().CaughtUp() })
 	}
 	return true
+}
+
+// commitDue is how long a commit may take to come.
+func (r *run) commitDue() time.Duration {
+	if r.Habits == nil && r.proxy.Seen().Streams {
+		return longestStreamsCommit
+	}
+	return r.pace.commit
+}
+
+// awaitAllOutput waits for the output of the events so far, however slow.
+func (r *run) awaitAllOutput() {
+	if r.proxy.Seen().Streams {
+		r.awaitWave(true)
+	}
+	r.await(2*r.Habits.Lag+r.pace.brief, 0, r.drained)
 }
 
 // awaitFetchingAgain waits for the partitions of an instance that has left.
@@ -153,7 +169,7 @@ func (r *run) observeWave() {
 
 // awaitSettled returns when the processor has finished, or will not.
 func (r *run) awaitSettled() {
-	patience := r.pace.patience
+	patience := max(r.pace.patience, r.commitDue())
 	r.await(r.pace.brief, patience, func() bool {
 		if len(r.Inputs) == 0 {
 			return r.crew.finished()
@@ -213,7 +229,7 @@ func (r *run) missingQuiet(h *history.History) time.Duration {
 func (r *run) commitQuiet(h *history.History) time.Duration {
 	switch {
 	case r.Habits == nil:
-		return r.pace.commit
+		return r.commitDue()
 	case !r.Habits.Commits:
 		return r.pace.betweenWaves
 	case len(h.Faults) > 0 && !r.Skip:

@@ -3,6 +3,7 @@ package stage
 import (
 	"time"
 
+	"github.com/onceover-dev/onceover/faults/proxy"
 	"github.com/onceover-dev/onceover/properties/history"
 )
 
@@ -23,7 +24,18 @@ type Habits struct {
 	LocalState bool
 }
 
-func learnHabits(h *history.History) (habits Habits) {
+// longestStreamsCommit is how long a first run waits for Kafka Streams to
+// commit. It is sure to, but by default only every 30 s.
+const longestStreamsCommit = 70 * time.Second
+
+func learnHabits(h *history.History, seen proxy.Seen) (habits Habits) {
+	defer func() {
+		habits.Hold = max(habits.Hold, habits.Lag)
+		if seen.Streams {
+			// Its caches hold output until a commit and no longer, so there is no silence to sit out after one.
+			habits.Lag = min(habits.Lag, time.Second)
+		}
+	}()
 	var lastData, lastAny time.Duration
 	committed := map[history.Partition]int64{}
 	for i := range h.Steps {
@@ -46,11 +58,9 @@ func learnHabits(h *history.History) (habits Habits) {
 				}
 			}
 		case history.Stop:
-			habits.Hold = max(habits.Hold, habits.Lag)
 			return habits
 		}
 	}
-	habits.Hold = max(habits.Hold, habits.Lag)
 	return habits
 }
 

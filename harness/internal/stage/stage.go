@@ -157,7 +157,7 @@ func (r *run) intercept(x *proxy.Exchange, phase proxy.Phase) {
 func (r *run) play() {
 	for r.feeder.hasEarlyWave() && !r.over() {
 		if r.Observant && r.Events[r.feeder.next].Wave == r.LastFrom && r.attentive {
-			r.await(2*r.Habits.Lag+r.pace.brief, 0, r.drained)
+			r.awaitAllOutput()
 			r.look()
 		}
 		r.feeder.sendWave()
@@ -200,7 +200,7 @@ func (r *run) heal() {
 
 // over reports whether there is no point in going on.
 func (r *run) over() bool {
-	return r.ctx.Err() != nil || r.abandoned || r.proxy.Garbled() || r.failure != nil || r.crew.trouble() != nil || r.crew.looping()
+	return r.ctx.Err() != nil || r.abandoned || r.proxy.Spoilt() || r.failure != nil || r.crew.trouble() != nil || r.crew.looping()
 }
 
 func (r *run) conclude() (*Outcome, error) {
@@ -222,7 +222,7 @@ func (r *run) conclude() (*Outcome, error) {
 	}
 	h := r.look()
 	h.Steps, h.Ending, h.Logs = r.proxy.Steps(), ending, r.crew.logs()
-	habits := learnHabits(h)
+	habits := learnHabits(h, r.proxy.Seen())
 	habits.Commits, habits.Stops, habits.LocalState = commits, stops, r.crew.usedState()
 	habits.Duration, habits.Cost = time.Since(r.began), r.crew.cost()
 	outcome := &Outcome{History: h, Seen: r.proxy.Seen(), Habits: habits, Prompt: r.prompt, Overdue: overdue && ending == history.Interrupted}
