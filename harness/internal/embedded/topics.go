@@ -18,22 +18,31 @@ func (c *Cluster) spreadLeaders(topic string) {
 }
 
 // createTopics treats the processor's own topics as CreateTopic does the harness's.
+// Nothing in them expires, since events carry old timestamps.
 func (c *conn) createTopics(request *wire.Request, msg *kmsg.CreateTopicsRequest) (*wire.Response, error) {
-	keeping := *msg
-	keeping.Topics = slices.Clone(msg.Topics)
+	lasting := *msg
+	lasting.Topics = slices.Clone(msg.Topics)
 	for i, topic := range msg.Topics {
 		// The last of two settings wins.
-		keeping.Topics[i].Configs = slices.Insert(slices.Clone(topic.Configs), 0, kmsg.CreateTopicsRequestTopicConfig{Name: tombstoneSetting, Value: new(keepTombstones)})
+		lasting.Topics[i].Configs = append(slices.Clone(topic.Configs),
+			kmsg.CreateTopicsRequestTopicConfig{Name: tombstoneSetting, Value: new(keepTombstones)},
+			kmsg.CreateTopicsRequestTopicConfig{Name: "retention.ms", Value: new("-1")})
 	}
-	response, err := c.Conn.RoundTrip(request.Replace(&keeping))
-	if reply, ok := response.Msg().(*kmsg.CreateTopicsResponse); ok && !msg.ValidateOnly {
-		for _, topic := range reply.Topics {
-			if topic.ErrorCode == 0 {
-				c.cluster.spreadLeaders(topic.Topic)
-			}
+	response, err := c.Conn.RoundTrip(request.Replace(&lasting))
+	reply, ok := response.Msg().(*kmsg.CreateTopicsResponse)
+	if !ok {
+		return response, err
+	}
+	for _, topic := range reply.Topics {
+		for i := range topic.Configs {
+			// kfake names no source, which the Java admin client dies of.
+			topic.Configs[i].Source = int8(kmsg.ConfigSourceDynamicTopicConfig)
+		}
+		if topic.ErrorCode == 0 && !msg.ValidateOnly {
+			c.cluster.spreadLeaders(topic.Topic)
 		}
 	}
-	return response, err
+	return request.Answer(reply), nil
 }
 
 // describeTopics gives empty lists of eligible leaders. kfake's are null, which
