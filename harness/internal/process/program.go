@@ -61,6 +61,7 @@ func (p *Program) spawn(life stage.Life, doors *doors) (*instance, error) {
 	if err = errors.Join(stateErr, portErr, err); err != nil {
 		return nil, err
 	}
+	cmd.Env = append(cmd.Env, jvmOptions(cmd.Env, state))
 	i := &instance{cmd: cmd, doors: doors, ended: make(chan struct{}), secrets: secretsIn(cmd), measured: p.measured}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &i.output, &i.output, stragglers
 	if i.group, err = startGroup(cmd); err != nil {

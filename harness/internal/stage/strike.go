@@ -30,6 +30,7 @@ func (c *crew) Crash(link *proxy.Link, down time.Duration, wipeState bool) {
 	}
 	state := new(stateDir)
 	if !wipeState {
+		l.process.Pause() // or the copy would mix files of different moments
 		var err error
 		if state, err = l.slot.state.snapshot(); err != nil {
 			c.failure = err
