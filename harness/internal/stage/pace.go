@@ -10,7 +10,8 @@ import (
 // Habits is how the processor behaves when nothing goes wrong. It tells later
 // runs how long a silence can last without meaning anything.
 type Habits struct {
-	// Lag is the longest silence before a write, and Hold before a write or a commit.
+	// Lag is the longest silence before a write that no commit brings on, and Hold
+	// before any write or commit.
 	Lag, Hold time.Duration
 	// Startup is how long the first instance took to be ready for events.
 	Startup time.Duration
@@ -29,13 +30,6 @@ type Habits struct {
 const longestStreamsCommit = 70 * time.Second
 
 func learnHabits(h *history.History, seen proxy.Seen) (habits Habits) {
-	defer func() {
-		habits.Hold = max(habits.Hold, habits.Lag)
-		if seen.Streams {
-			// Its caches hold output until a commit and no longer, so there is no silence to sit out after one.
-			habits.Lag = min(habits.Lag, time.Second)
-		}
-	}()
 	var lastData, lastAny time.Duration
 	committed := map[history.Partition]int64{}
 	for i := range h.Steps {
@@ -48,7 +42,11 @@ func learnHabits(h *history.History, seen proxy.Seen) (habits Habits) {
 		case history.Fetch, history.Start:
 			lastData, lastAny = step.At, step.At
 		case history.Produce, history.Effect, history.EndTxn:
-			habits.Lag = max(habits.Lag, step.At-lastData)
+			habits.Hold = max(habits.Hold, step.At-lastData)
+			// Streams flushes its caches as it commits, so that silence never follows a commit.
+			if flush := seen.Streams && lastAny == lastData && commitFollows(h.Steps[i:]); !flush {
+				habits.Lag = max(habits.Lag, step.At-lastData)
+			}
 			lastData, lastAny = step.At, step.At
 		case history.OffsetCommit:
 			for _, span := range step.Spans {
@@ -62,6 +60,16 @@ func learnHabits(h *history.History, seen proxy.Seen) (habits Habits) {
 		}
 	}
 	return habits
+}
+
+// commitFollows reports whether a commit comes hard on the first of the steps.
+func commitFollows(steps []history.Step) bool {
+	for i := 0; i < len(steps) && steps[i].At-steps[0].At < time.Second; i++ {
+		if steps[i].Class == history.OffsetCommit {
+			return true
+		}
+	}
+	return false
 }
 
 // pace holds a run's waits. All but limit are measured from the last progress.
