@@ -33,7 +33,7 @@ func (r *run) fill(h *history.History) error {
 		}
 	}
 	wave := r.feeder.wave()
-	if err := r.reader.read(slices.Concat(r.Outputs, relayed), wave); err != nil {
+	if err := r.readTopics(relayed, wave); err != nil {
 		return err
 	}
 	for _, topic := range r.Outputs {
