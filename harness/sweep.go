@@ -74,6 +74,7 @@ func planSweep(tracks []*track, random *rand.Rand) (s sweep) {
 			}
 		}
 	}
+	s.coverStages()
 	byRank := func(a, b site) int { return a.fault.Rank() - b.fault.Rank() }
 	slices.SortStableFunc(s.essential, byRank)
 	slices.SortStableFunc(s.variants, byRank)

@@ -20,6 +20,7 @@ type track struct {
 	byKind [][]faults.Fault
 	counts map[history.Class]int
 	events int
+	topics map[stepID][]string
 }
 
 func (e *engine) traits(t *trial, scalable bool) faults.Traits {
@@ -37,6 +38,7 @@ func (e *engine) traits(t *trial, scalable bool) faults.Traits {
 
 func (e *engine) newTrack(t *trial, scalable bool) *track {
 	tr := &track{traits: e.traits(t, scalable), counts: map[history.Class]int{}, events: len(t.scenario.Events)}
+	tr.topics = stepTopics(t.History.Steps)
 	for _, step := range stepsBeforeHealing(t.History) {
 		tr.counts[step.Class]++
 		tr.sites = append(tr.sites, slices.DeleteFunc(e.menu.At(&step, tr.traits), func(f faults.Fault) bool {
