@@ -12,6 +12,7 @@ import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.Grouped;
+import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Produced;
 
 /** Counts words with Kafka Streams. Each argument is a setting, as NAME=VALUE. */
@@ -33,8 +34,8 @@ public final class WordCount {
     StreamsBuilder builder = new StreamsBuilder();
     builder.stream("streams-plaintext-input", Consumed.with(Serdes.String(), Serdes.String()))
         .flatMapValues(WordCount::words)
-        .groupBy((key, word) -> word, Grouped.with(Serdes.String(), Serdes.String()))
-        .count()
+        .groupBy((key, word) -> word, Grouped.with("words", Serdes.String(), Serdes.String()))
+        .count(Materialized.as("counts"))
         .toStream()
         .to("streams-wordcount-output", Produced.with(Serdes.String(), Serdes.Long()));
     return builder.build();

@@ -1,0 +1,92 @@
+//go:build unix
+
+package processors_test
+
+import (
+	"encoding/binary"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/harness"
+	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+var java = example{dir: "java", program: "java", installed: []string{"@jvm.options", "--dry-run", "examples.Speed"}, guarantee: properties.ExactlyOnce}
+
+// javaSpec has a class judged by the events and the model of a processor in Go.
+func javaSpec(t *testing.T, twin string, args ...string) harness.Spec {
+	spec, model := java.spec(t, ""), named(t, twin)
+	spec.Command.Args = append([]string{"java", "@jvm.options"}, args...)
+	spec.Input, spec.Output, spec.Outputs = model.Input, "", model.Outputs
+	return spec
+}
+
+func javaSpeed(t *testing.T) harness.Spec {
+	return javaSpec(t, "speed/transactional", "examples.Speed", "speed-{instance}")
+}
+
+func streams(t *testing.T, guarantee string, settings ...string) harness.Spec {
+	return javaSpec(t, "wordcount/exactly-once", append([]string{"examples.WordCount", "processing.guarantee=" + guarantee}, settings...)...)
+}
+
+func copier(t *testing.T) harness.Spec {
+	spec := java.spec(t, "")
+	spec.Command.Args = []string{"sh", "copier.sh", "orders", "copies"}
+	spec.Output, spec.Outputs = "", []harness.Output{{Name: "copies", Model: func(event harness.Record) []harness.Record { return []harness.Record{event} }}}
+	return spec
+}
+
+// oneThenAnother has the second event arrive after the fault.
+func oneThenAnother(first, second, fault string) harness.Scenario {
+	return harness.Scenario{Events: []harness.Record{{Value: []byte(first)}, {Value: []byte(second), Wave: history.LastWave}}, Faults: faults.MustParse(fault)}
+}
+
+func rigOfOne(t *testing.T, spec harness.Spec) *harness.Rig {
+	t.Parallel()
+	spec.Instances = 1
+	return harness.NewRig(t, spec)
+}
+
+func lastCount(h *history.History) (count uint64) {
+	for _, record := range h.Output["streams-wordcount-output"] {
+		count = binary.BigEndian.Uint64(record.Value)
+	}
+	return count
+}
+
+func TestJavaSpeedSurvivesACrash(t *testing.T) {
+	h := rigOfOne(t, javaSpeed(t)).Check(t, oneThenAnother(`{"distance":10,"time":5}`, `{"distance":0,"time":0}`, "crash before end-txn 1"))
+	equal(t, "aborted speeds", h.Aborted["speed-values"], 1)
+}
+
+// The first write is to the repartition topic, and the second has the count.
+func TestStreamsCountsOnceInTransactions(t *testing.T) {
+	rig := rigOfOne(t, streams(t, "exactly_once_v2", "repartition.purge.interval.ms=100"))
+	for _, fault := range []string{"crash during produce 1", "crash during produce 2"} {
+		equal(t, fault, lastCount(rig.Check(t, oneThenAnother("hello", "Hello", fault))), 2)
+	}
+}
+
+func TestStreamsOverCountsWithoutTransactions(t *testing.T) {
+	spec := streams(t, "at_least_once", "commit.interval.ms=500")
+	spec.Guarantee = properties.AtLeastOnce
+	equal(t, "the count", lastCount(rigOfOne(t, spec).Check(t, oneThenAnother("hello", "Hello", "crash during produce 1"))), 3)
+}
+
+func TestASharedStreamsStateFolderIsRefused(t *testing.T) {
+	spec := streams(t, "exactly_once_v2", "state.dir="+t.TempDir())
+	spec.Instances, spec.Workers = 1, 1
+	t.Parallel()
+	if result, err := harness.Explore(t.Context(), spec); err == nil || !strings.Contains(err.Error(), "state.dir is shared") {
+		t.Errorf("got %v and\n%s", err, result)
+	}
+}
+
+func TestJavaInFull(t *testing.T) {
+	if os.Getenv("ONCEOVER_JAVA") == "" {
+		t.Skip("skipping the whole checks of the Java processors, which take half an hour: set ONCEOVER_JAVA=1")
+	}
+}
