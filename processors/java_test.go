@@ -10,6 +10,7 @@ import (
 
 	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/harness"
+	"github.com/onceover-dev/onceover/harness/local"
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -85,8 +86,36 @@ func TestASharedStreamsStateFolderIsRefused(t *testing.T) {
 	}
 }
 
+func localCluster(t *testing.T) harness.Cluster {
+	cluster := local.New(local.Config{})
+	t.Cleanup(func() { equal(t, "closing the cluster", cluster.Close(), nil) })
+	return cluster
+}
+
 func TestJavaInFull(t *testing.T) {
 	if os.Getenv("ONCEOVER_JAVA") == "" {
-		t.Skip("skipping the whole checks of the Java processors, which take half an hour: set ONCEOVER_JAVA=1")
+		t.Skip("skipping the whole checks of the Java processors, which take most of an hour: set ONCEOVER_JAVA=1")
+	}
+	for name, cluster := range map[string]harness.Cluster{"embedded": nil, "local": localCluster(t)} {
+		check := func(what string, build func(*testing.T) harness.Spec, breaks properties.Kind) {
+			t.Run(name+"/"+what, func(t *testing.T) {
+				spec := build(t)
+				if spec.Cluster = cluster; breaks == "" {
+					t.Log(harness.Check(t, spec))
+				} else {
+					violated(t, spec, breaks)
+				}
+			})
+		}
+		check("speed", javaSpeed, "")
+		check("exactly_once_v2", func(t *testing.T) harness.Spec { return streams(t, "exactly_once_v2") }, "")
+		check("at_least_once", func(t *testing.T) harness.Spec { return streams(t, "at_least_once") }, properties.WrongAggregate)
+		check("copier", func(t *testing.T) harness.Spec {
+			spec := copier(t)
+			if spec.Faults = []string{"crash"}; cluster != nil {
+				spec.Faults = append(spec.Faults, "broker-kill")
+			}
+			return spec
+		}, "")
 	}
 }
