@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/onceover-dev/onceover/harness"
+	"github.com/onceover-dev/onceover/harness/container"
 	"github.com/onceover-dev/onceover/harness/existing"
 	"github.com/onceover-dev/onceover/harness/local"
 )
@@ -28,7 +29,7 @@ const anAddress = "HOST:PORT"
 // clusterFlags choose the brokers.
 type clusterFlags struct {
 	set                     *pflag.FlagSet
-	name                    string
+	name, image             string
 	brokers                 int
 	tls                     bool
 	ca, cert, key           string
@@ -40,14 +41,16 @@ type clusterFlags struct {
 
 // flagsOf lists the flags that only one sort of cluster takes.
 var flagsOf = map[string][]string{
-	"local":   {"brokers"},
-	anAddress: {"tls", "tls-ca", "tls-cert", "tls-key", "sasl", "sasl-user", "prefix"},
+	"local":     {"brokers"},
+	"container": {"image"},
+	anAddress:   {"tls", "tls-ca", "tls-cert", "tls-key", "sasl", "sasl-user", "prefix"},
 }
 
 func (f *clusterFlags) register(set *pflag.FlagSet) {
 	f.set = set
 	set.StringVar(&f.name, "cluster", "embedded", "the `brokers` to run on: embedded, local, container or "+anAddress)
 	set.IntVar(&f.brokers, "brokers", 3, "the size of a local cluster, 1 or 3")
+	set.StringVar(&f.image, "image", container.DefaultImage, "the `image` of a container cluster")
 	set.BoolVar(&f.tls, "tls", false, "reach the cluster at "+anAddress+" over TLS")
 	set.StringVar(&f.ca, "tls-ca", "", "a PEM `file` with the authority to trust; implies --tls")
 	set.StringVar(&f.cert, "tls-cert", "", "a PEM `file` with the client's certificate; implies --tls")
@@ -84,6 +87,8 @@ func (f *clusterFlags) open(configured string) (_ harness.Cluster, err error) {
 			return nil, errors.New("--brokers is 1 or 3")
 		}
 		f.opened = local.New(local.Config{Brokers: f.brokers})
+	case "container":
+		f.opened = container.New(container.Config{Image: f.image})
 	case anAddress:
 		config := existing.Config{Seeds: strings.Split(strings.ReplaceAll(name, ", ", ","), ","), Prefix: f.prefix}
 		if config.TLS, err = f.tlsConfig(); err == nil {
