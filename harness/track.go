@@ -21,7 +21,8 @@ type track struct {
 	counts map[history.Class]int
 	events int
 	// steps are those that the sites were found at.
-	steps []history.Step
+	steps  []history.Step
+	topics map[stepID][]string
 }
 
 func (e *engine) traits(t *trial, scalable bool) faults.Traits {
@@ -39,7 +40,7 @@ func (e *engine) traits(t *trial, scalable bool) faults.Traits {
 
 func (e *engine) newTrack(t *trial, scalable bool) *track {
 	tr := &track{traits: e.traits(t, scalable), counts: map[history.Class]int{}, events: len(t.scenario.Events)}
-	tr.steps = stepsBeforeHealing(t.History)
+	tr.steps, tr.topics = stepsBeforeHealing(t.History), stepTopics(t.History.Steps)
 	for _, step := range tr.steps {
 		tr.counts[step.Class]++
 		tr.sites = append(tr.sites, slices.DeleteFunc(e.menu.At(&step, tr.traits), func(f faults.Fault) bool {

@@ -3,13 +3,15 @@ package stage
 import (
 	"time"
 
+	"github.com/onceover-dev/onceover/faults/proxy"
 	"github.com/onceover-dev/onceover/properties/history"
 )
 
 // Habits is how the processor behaves when nothing goes wrong. It tells later
 // runs how long a silence can last without meaning anything.
 type Habits struct {
-	// Lag is the longest silence before a write, and Hold before a write or a commit.
+	// Lag is the longest silence before a write that no commit brings on, and Hold
+	// before any write or commit.
 	Lag, Hold time.Duration
 	// Startup is how long the first instance took to be ready for events.
 	Startup time.Duration
@@ -23,7 +25,11 @@ type Habits struct {
 	LocalState bool
 }
 
-func learnHabits(h *history.History) (habits Habits) {
+// longestStreamsCommit is how long a first run waits for Kafka Streams to
+// commit. It is sure to, but by default only every 30 s.
+const longestStreamsCommit = 70 * time.Second
+
+func learnHabits(h *history.History, seen proxy.Seen) (habits Habits) {
 	var lastData, lastAny time.Duration
 	committed := map[history.Partition]int64{}
 	for i := range h.Steps {
@@ -36,7 +42,11 @@ func learnHabits(h *history.History) (habits Habits) {
 		case history.Fetch, history.Start:
 			lastData, lastAny = step.At, step.At
 		case history.Produce, history.Effect, history.EndTxn:
-			habits.Lag = max(habits.Lag, step.At-lastData)
+			habits.Hold = max(habits.Hold, step.At-lastData)
+			// Streams flushes its caches as it commits, so that silence never follows a commit.
+			if flush := seen.Streams && lastAny == lastData && commitFollows(h.Steps[i:]); !flush {
+				habits.Lag = max(habits.Lag, step.At-lastData)
+			}
 			lastData, lastAny = step.At, step.At
 		case history.OffsetCommit:
 			for _, span := range step.Spans {
@@ -46,12 +56,20 @@ func learnHabits(h *history.History) (habits Habits) {
 				}
 			}
 		case history.Stop:
-			habits.Hold = max(habits.Hold, habits.Lag)
 			return habits
 		}
 	}
-	habits.Hold = max(habits.Hold, habits.Lag)
 	return habits
+}
+
+// commitFollows reports whether a commit comes hard on the first of the steps.
+func commitFollows(steps []history.Step) bool {
+	for i := 0; i < len(steps) && steps[i].At-steps[0].At < time.Second; i++ {
+		if steps[i].Class == history.OffsetCommit {
+			return true
+		}
+	}
+	return false
 }
 
 // pace holds a run's waits. All but limit are measured from the last progress.
