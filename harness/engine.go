@@ -202,7 +202,7 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 	if faults.Needs(scenario.Faults)&faults.Bytes != 0 {
 		config.NewCarrier = e.spec.Toxiproxy
 	}
-	outcome, err := stage.Run(ctx, config)
+	outcome, err := e.perform(ctx, config)
 	if err != nil && ctx.Err() != nil && e.spec.Cluster != nil {
 		return nil, errOutOfTime // real brokers are not waited for any longer
 	}

@@ -61,7 +61,7 @@ func (m *campaign) soak(ctx context.Context) error {
 		}
 		if t.failed() && !s.modelled() && blocks > 1 && t.History.Ending != history.Looping {
 			// The reference may hold only up to some number of repeats, as with a threshold.
-			if same, err := s.repeats(ctx, blocks); err == nil && !same {
+			if same, err := s.supply.repeats(ctx, blocks); err == nil && !same {
 				s.forgoRepeats()
 				continue
 			}
@@ -107,7 +107,7 @@ func (s *soak) chooseForm(ctx context.Context) (err error) {
 		return !o.modelled() && o.rule().Table || (o.Ordered || o.Together) && (!s.modelled() || s.spec.Input.listed() > 0)
 	})
 	if s.repeatable {
-		if s.repeatable, err = s.repeats(ctx, 2); err != nil {
+		if s.repeatable, err = s.supply.repeats(ctx, 2); err != nil {
 			return err
 		}
 	}
