@@ -20,6 +20,9 @@ type track struct {
 	byKind [][]faults.Fault
 	counts map[history.Class]int
 	events int
+	// steps are those that the sites were found at.
+	steps  []history.Step
+	topics map[stepID][]string
 	// exchanges holds the numbers of the effects that are each essential.
 	exchanges map[int]bool
 }
@@ -40,7 +43,8 @@ func (e *engine) traits(t *trial, scalable bool) faults.Traits {
 
 func (e *engine) newTrack(t *trial, scalable bool) *track {
 	tr := &track{traits: e.traits(t, scalable), counts: map[history.Class]int{}, events: len(t.scenario.Events), exchanges: exchangesToTry(t.History)}
-	for _, step := range stepsBeforeHealing(t.History) {
+	tr.steps, tr.topics = stepsBeforeHealing(t.History), stepTopics(t.History.Steps)
+	for _, step := range tr.steps {
 		tr.counts[step.Class]++
 		tr.sites = append(tr.sites, slices.DeleteFunc(e.menu.At(&step, tr.traits), func(f faults.Fault) bool {
 			return !f.OnDataPath() && f.N > routineSteps*tr.traits.Instances

@@ -1,41 +1,54 @@
 package reports
 
 import (
-	"bytes"
-	_ "embed"
-	"fmt"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
 	"html/template"
-	"os"
-	"path/filepath"
+	"io"
+	"strings"
+	"sync"
 )
 
-//go:embed report.html
-var page string
+// pageBytes is the size past which a page leaves out timelines, from its last violation up.
+const pageBytes = 3 << 20
 
-var pageTemplate = template.Must(template.New("report").Parse(page))
+var (
+	//go:embed web/*.html
+	templates embed.FS
+	//go:embed web/report.css
+	style string
+	//go:embed web/report.js
+	script string
+)
 
-// signature tells our own report from someone else's index.html.
-const signature = `<meta name="generator" content="onceover">`
+// unixLines undoes a checkout with CRLF, which would change the script's hash.
+var unixLines = strings.NewReplacer("\r\n", "\n").Replace
 
-// SaveHTML writes the result into a folder as one page that needs no network.
-// It replaces an earlier report, and no other file.
-func (r Result) SaveHTML(dir string) (path string, err error) {
-	var html bytes.Buffer
-	if err := pageTemplate.Execute(&html, r); err != nil {
-		return "", err
-	}
-	path = filepath.Join(dir, "index.html")
-	for n := 2; ; n++ {
-		if _, err := os.Lstat(path); err != nil {
-			break // it is free, or else writing it will say what is wrong
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	hash := sha256.Sum256([]byte(unixLines(script)))
+	return template.Must(template.New("page.html").Funcs(template.FuncMap{
+		"style":      func() template.CSS { return template.CSS(style) },
+		"script":     func() template.JS { return template.JS(script) },
+		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(hash[:]) },
+		"count":      Count, "lapse": lapse, "thousands": thousands[int], "numbers": joinNumbers, "join": strings.Join,
+		"trend": Trend.words, "spread": Payload.spread,
+	}).ParseFS(templates, "web/*.html"))
+})
+
+func (r Run) writeHTML(w io.Writer) error {
+	p := newPage(r)
+	for drawn := len(p.Cards); ; drawn = drawn * 2 / 3 {
+		for _, card := range p.Cards[drawn:] {
+			card.LeftOut = card.Timeline != nil
 		}
-		if existing, _ := os.ReadFile(path); bytes.Contains(existing, []byte(signature)) {
-			break
+		var text strings.Builder
+		if err := pageTemplate().Execute(&text, p); err != nil {
+			return err
 		}
-		path = filepath.Join(dir, fmt.Sprintf("index-%d.html", n))
+		if text.Len() <= pageBytes || drawn == 0 {
+			_, err := io.WriteString(w, inert(unixLines(text.String())))
+			return err
+		}
 	}
-	if err := os.WriteFile(path, html.Bytes(), 0o666); err != nil {
-		return "", err
-	}
-	return path, nil
 }

@@ -50,6 +50,9 @@ func inert(text string) string {
 func (r Result) Headline() string {
 	switch r.Verdict {
 	case Violated:
+		if len(r.Violations) == 0 {
+			return fmt.Sprintf("%s is violated", r.Guarantee)
+		}
 		return fmt.Sprintf("%s is violated: %s", r.Violations[0].Guarantee, r.Violations[0].Summary)
 	case Holds:
 		return fmt.Sprintf("%s holds", r.Guarantee)
@@ -104,7 +107,7 @@ func (r Result) writeTally(text *strings.Builder) {
 		return
 	}
 	writeField(text, "expected", r.Expected)
-	writeField(text, "instances", strings.ReplaceAll(strings.Trim(fmt.Sprint(r.Instances), "[]"), " ", " and "))
+	writeField(text, "instances", joinNumbers(r.Instances, " and "))
 	var kinds, steps []string
 	fired := map[string]int{}
 	for _, tried := range r.Tried {
