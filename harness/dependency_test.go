@@ -156,6 +156,13 @@ func TestEachExchangeOfAnEventIsEssential(t *testing.T) {
 	expect(t, s, properties.Lost, "sent to db", "one database transaction")
 }
 
+func TestAnExchangeLeftUntriedIsNoPass(t *testing.T) {
+	t.Parallel()
+	s := newLineStore(t, nil).spec(properties.AtLeastOnce, plainly, sending("a", "b", "row"))
+	s.Faults, s.Scenarios = []string{"sink-failure"}, 4
+	expect(t, s, reports.Inconclusive, "not yet tried")
+}
+
 func TestAnExchangeIsRefusedOrLosesItsReply(t *testing.T) {
 	t.Parallel()
 	rig := harness.NewRig(t, newLineStore(t, nil).spec(properties.AtLeastOnce, plainly, sending("row")))

@@ -34,24 +34,22 @@ func shapeOf(step history.Step) exchangeShape {
 // then a few that look like none of these.
 func exchangesToTry(h *history.History) map[int]bool {
 	var all, round []history.Step
-	waves := len(h.Find(history.Wave))
-	wave, events, fresh := -1, 1, false
+	fed, fresh := len(h.Input) == 0, false
 	for _, step := range stepsBeforeHealing(h) {
-		if step.Class == history.Wave {
-			wave, fresh = wave+1, true
-		}
-		if step.Dependency == "" || wave < 0 && waves > 0 {
+		fed, fresh = fed || step.Class == history.Wave, fresh || step.Class == history.Wave
+		if step.Dependency == "" || !fed {
 			continue
 		}
 		if fresh {
-			events = len(slices.DeleteFunc(slices.Clone(h.Input), func(event Record) bool { return event.Wave != wave }))
 			round, fresh = nil, false
 		}
 		all, round = append(all, step), append(round, step)
 	}
-	period := len(round) / max(1, events)
-	if period*events == len(round) && slices.EqualFunc(round[period:], round[:len(round)-period], func(a, b history.Step) bool { return shapeOf(a) == shapeOf(b) }) {
-		round = round[:min(len(round), max(period, shortestRound))]
+	events := len(slices.DeleteFunc(slices.Clone(h.Input), func(event Record) bool { return event.Wave == history.LastWave }))
+	for period := max(shortestRound, len(all)/max(1, events)); period < len(round); period++ {
+		if endsRepeating(all, period) {
+			round = all[len(all)-period:]
+		}
 	}
 	chosen, shapes := map[int]bool{}, map[exchangeShape]bool{}
 	for _, step := range round[:min(len(round), longestRound)] {
@@ -64,6 +62,20 @@ func exchangesToTry(h *history.History) map[int]bool {
 		}
 	}
 	return chosen
+}
+
+// endsRepeating reports whether the last exchanges are the same ones twice over.
+func endsRepeating(steps []history.Step, period int) bool {
+	from := len(steps) - 2*period
+	return from >= 0 && slices.EqualFunc(steps[from:from+period], steps[from+period:], func(a, b history.Step) bool { return shapeOf(a) == shapeOf(b) })
+}
+
+// gap is what a verdict needs to have tried of a site: its class or, at an exchange, the very fault.
+func (at site) gap() class {
+	if at.track.mustTry(at.fault, true) {
+		return class{at.fault.String(), at.fault.Step}
+	}
+	return classOf(at.fault)
 }
 
 // mustTry reports whether a fault at an exchange is essential: the plain ones at

@@ -43,7 +43,7 @@ func calling(guarantee properties.Guarantee, api harness.HTTP, handle func(call,
 	}
 	return harness.Spec{
 		Run: run, Input: orders, Guarantee: guarantee, Outputs: []harness.Output{{Name: "api", HTTP: &api}},
-		Instances: 1, Faults: []string{"sink-failure"}, Scenarios: 16,
+		Instances: 1, Faults: []string{"sink-failure"}, Scenarios: 20,
 	}
 }
 

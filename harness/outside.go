@@ -38,9 +38,11 @@ type outside struct {
 
 	mu      sync.Mutex
 	workers int
-	// confirmed: the resets have been seen to work. Until then, clean holds each
+	// confirmed: the first run has been repeated after a reset.
+	confirmed bool
+	// emptied: a reset has been seen to remove rows. Until then, clean holds each
 	// worker's rows after its first reset, and left those after its last scenario.
-	confirmed   bool
+	emptied     bool
 	clean, left map[int][][]byte
 	// rewritten: later events change earlier rows of some output.
 	rewritten bool

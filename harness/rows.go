@@ -166,8 +166,8 @@ func allRows(dump map[string][][]byte) [][]byte {
 
 // checkReset finds a reset that leaves rows behind, which would hide their loss.
 func (w *world) checkReset() (err error) {
-	o, confirmed := w.spec.outside, false
-	if o.locked(func() { confirmed = o.confirmed }); confirmed {
+	o, emptied := w.spec.outside, false
+	if o.locked(func() { emptied = o.emptied }); emptied {
 		return nil
 	}
 	dump, _ := w.dump() // the processor may make its tables itself, and a later dump will tell
@@ -179,6 +179,8 @@ func (w *world) checkReset() (err error) {
 		kept := database.Without(left, database.Without(left, rows))
 		if len(kept) > 0 && (len(kept) == len(left) || len(database.Without(kept, o.clean[w.worker])) > 0) {
 			err = errors.New("rows that the last scenario ended with are still there after the reset: it must remove all that the processor writes, from the database that the dump reads")
+		} else if len(left) > 0 {
+			o.emptied = true
 		}
 	})
 	return err

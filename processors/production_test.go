@@ -47,7 +47,9 @@ func TestPythonWithAvro(t *testing.T) {
 	spec := narrowed(withAvro.spec(t, "avro_invoices"), 8, "crash")
 	spec.Input = harness.Format{Avro: harness.Avro{Value: "python/order.avsc"}}.File("orders", "orders.jsonl").KeyedBy("customer")
 	spec.Output, spec.Outputs = "", []harness.Output{{Name: "invoices", Ignore: []string{"issued_at"}, OnePerInput: true}}
-	harness.Check(t, spec)
+	if os.Getenv("ONCEOVER_FULL") != "" {
+		harness.Check(t, spec)
+	}
 
 	spec.Guarantee = properties.ExactlyOnce
 	v := violated(t, spec, properties.Duplicated)

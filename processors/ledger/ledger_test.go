@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/harness"
 	"github.com/onceover-dev/onceover/processors/ledger"
 	"github.com/onceover-dev/onceover/properties"
@@ -85,6 +86,7 @@ func caught(t *testing.T, s harness.Spec, kind properties.Kind, explanation stri
 }
 
 func TestOneTransactionHolds(t *testing.T) {
+	t.Parallel()
 	result := harness.Check(t, spec(t, ledger.OneTransaction, table("invoices")))
 	for _, kind := range []string{"crash", "sink-failure", "zombie"} {
 		if !slices.ContainsFunc(result.Tried, func(tried reports.Tried) bool { return tried.Fault == kind && tried.Step == "effect" }) {
@@ -94,6 +96,7 @@ func TestOneTransactionHolds(t *testing.T) {
 }
 
 func TestTwoTransactionsLoseARecord(t *testing.T) {
+	t.Parallel()
 	s := spec(t, ledger.TwoTransactions, table("invoices"))
 	s.Faults = []string{"crash"}
 	if v := caught(t, s, properties.Lost, "in one database transaction"); len(v.Faults) != 1 || !strings.Contains(v.Faults[0], " effect ") {
@@ -102,24 +105,35 @@ func TestTwoTransactionsLoseARecord(t *testing.T) {
 }
 
 func TestAPlainInsertDuplicates(t *testing.T) {
+	t.Parallel()
 	caught(t, spec(t, ledger.Insert, table("invoices")), properties.Duplicated, "Make the write an upsert")
 }
 
 func TestAnUpsertHolds(t *testing.T) {
+	t.Parallel()
 	harness.Check(t, spec(t, ledger.Upsert, table("totals")))
 }
 
 func TestRowsThatChange(t *testing.T) {
+	t.Parallel()
 	s := spec(t, ledger.Insert, table("balances"))
-	s.Guarantee, s.Faults, s.Instances, s.Scenarios = properties.AtLeastOnce, []string{"sink-failure"}, 1, 20
+	s.Guarantee, s.Instances = properties.AtLeastOnce, 1
+	// With a row for each order beside it, the first run need not wait for more.
+	s.Outputs = append(s.Outputs, table("invoices"))
 	if result, err := harness.Explore(t.Context(), s); err != nil || !strings.Contains(result.Reason, "Database{Key:") {
 		t.Errorf("want to be asked for a key, got %v\n%s", err, result)
 	}
-	s.Outputs = []harness.Output{table("balances", "customer")}
-	harness.Check(t, s)
-	s.Guarantee = properties.ExactlyOnce
-	if v := caught(t, s, properties.WrongAggregate, "Make the write an upsert"); !strings.Contains(v.Findings[0], "over") {
-		t.Errorf("want an over-count, got %q", v.Findings)
+
+	s.Outputs[0] = table("balances", "customer")
+	order := harness.Record{Value: []byte(`{"id":"o-1","customer":"ada","quantity":2,"unit_cents":50}`)}
+	billedTwice := harness.Scenario{Events: []harness.Record{order}, Faults: faults.MustParse("crash before offset-commit 1")}
+	if rows := harness.NewRig(t, s).Check(t, billedTwice).Output["balances"]; string(rows[len(rows)-1].Value) != `{"cents":200,"customer":"ada"}` {
+		t.Errorf("the balance is %s", rows[len(rows)-1].Value)
+	}
+	s.Outputs[0].Guarantee = properties.ExactlyOnce
+	result, err := harness.Replay(t.Context(), s, harness.Case{Scenario: billedTwice})
+	if err != nil || !strings.Contains(result.String(), "over, as if orders[0]@0 had been counted twice") {
+		t.Errorf("want an over-count, got %v\n%s", err, result)
 	}
 }
 
