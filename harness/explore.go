@@ -115,7 +115,7 @@ func (s *search) plan(done int) sweep {
 	}
 	plan := planSweep(s.tracks, s.random)
 	for _, essential := range plan.essential {
-		s.essential[classOf(essential.fault)] = true
+		s.essential[essential.gap()] = true
 	}
 	least := done + len(plan.essential)
 	if len(s.unseenOutputs()) > 0 {
@@ -202,7 +202,7 @@ func (s *search) record(j job, t *trial) {
 		s.notice(notice.Kind, "%s", notice.Message)
 	}
 	if j.from != nil {
-		s.attempted[classOf(j.from.fault)] = true
+		s.attempted[classOf(j.from.fault)], s.attempted[j.from.gap()] = true, true
 		if len(s.recoveries) < defaultScenarios {
 			s.recoveries[*j.from] = recovery(t.History)
 		}

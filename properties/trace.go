@@ -172,7 +172,7 @@ func (t *Tracer) follow(pair Pair, event int) way {
 		case writesIt && (!e.known || len(holding) > 0), fresh[step.Instance] && t.storesBlindly(step):
 			w.writes, written = append(w.writes, at), written || t.took(at)
 			owing[step.Instance] = !t.took(at)
-		case hop:
+		case hop, fresh[step.Instance] && exchanges(step) && (step.Gist != "" || step.Fault != ""):
 		case step.Is(history.OffsetCommit, history.TxnOffsetCommit) && beyond && (pending || fresh[step.Instance]):
 		case step.Is(history.Crash, history.Exit) && holding[step.Instance] && (pending || !written):
 			w.ends = append(w.ends, at)
