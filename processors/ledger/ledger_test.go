@@ -132,7 +132,7 @@ func TestRowsThatChange(t *testing.T) {
 	}
 	s.Outputs[0].Guarantee = properties.ExactlyOnce
 	result, err := harness.Replay(t.Context(), s, harness.Case{Scenario: billedTwice})
-	if err != nil || !strings.Contains(result.String(), "over, as if orders[0]@0 had been counted twice") {
+	if err != nil || len(result.Violations) == 0 || !strings.Contains(result.Violations[0].Findings[0], "over, as if orders[0]@0 had been counted twice") {
 		t.Errorf("want an over-count, got %v\n%s", err, result)
 	}
 }
