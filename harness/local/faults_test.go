@@ -44,36 +44,35 @@ func TestCompactionReachesAChangelog(t *testing.T) {
 	needKafka(t)
 	spec := named(t, "wordcount/exactly-once", three)
 	spec.Instances = 1
-	restored := func(h *history.History) (batches int) {
+	firstRestored := func(h *history.History) int64 {
 		for _, step := range h.Find(history.Fetch) {
-			for _, span := range step.Spans {
-				if strings.Contains(span.Topic, "changelog") && span.From > 0 {
-					batches++
-				}
+			if span := step.Spans[0]; step.Instance == 2 && strings.Contains(span.Topic, "changelog") {
+				return span.From
 			}
 		}
-		return batches
+		return -1
 	}
 	events := lines()
 	for i := range events {
 		events[i].Value = []byte("word")
 	}
 	h := harness.NewRig(t, spec).Check(t, harness.Scenario{Events: events, Faults: faults.MustParse("compact at idle 2", "crash at idle 3")})
-	if restored(h) == 0 {
+	if firstRestored(h) <= 0 {
 		t.Error("the changelog was restored from its first record, which the cleaner should have taken")
 	}
 }
 
 // An EndTxn that is held back ends the producer's next transaction, unless each has an epoch of its own.
+// The crash then has the processor write again what was committed without its offsets.
 func TestKafka17754(t *testing.T) {
 	needKafka(t)
 	for old, want := range map[bool]reports.Verdict{true: reports.Violated, false: reports.Holds} {
-		scenario := harness.Scenario{Events: lines(), Faults: faults.MustParse("late before end-txn 1"), OldTransactions: old}
+		scenario := harness.Scenario{Events: lines(), Faults: faults.MustParse("late before end-txn 1", "crash before end-txn 3"), OldTransactions: old}
 		result, err := harness.Replay(t.Context(), named(t, "uppercase/exactly-once", three), harness.Case{Scenario: scenario})
 		if err != nil || result.Verdict != want {
 			t.Fatalf("old transactions %v: got %v\n%s", old, err, result)
 		}
-		if t.Logf("old transactions %v:\n%s", old, result); old && !strings.Contains(result.Violations[0].Explanation, "KAFKA-17754") {
+		if old && !strings.Contains(result.Violations[0].Explanation, "KAFKA-17754") {
 			t.Error("the explanation does not name the cause")
 		}
 	}

@@ -34,6 +34,9 @@ var everyNode = map[string]string{
 	"transactional.id.expiration.ms":                              "3600000",
 	"transaction.abort.timed.out.transaction.cleanup.interval.ms": "1000",
 
+	// On a busy machine markers are slow, and a client that is told so waits for seconds.
+	"add.partitions.to.txn.retry.backoff.max.ms": "5000",
+
 	// Events carry old timestamps, by which Kafka would forget records and producers.
 	"log.retention.ms": "-1",
 	"log.roll.ms":      "100000000000000",

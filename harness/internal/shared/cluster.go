@@ -25,7 +25,7 @@ import (
 
 const (
 	// patience bounds each wait for the brokers.
-	patience = 90 * time.Second
+	patience = 3 * time.Minute
 	// allTurns is more than the scenarios that can run at once.
 	allTurns = 1 << 20
 )
