@@ -2,10 +2,22 @@
 TAGS := -tags synctests
 LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build test race untagged lint bench soak mistakes
+.PHONY: build test race untagged lint bench soak mistakes agreement dist
 
 build:
 	go build $(TAGS) -o bin/onceover ./cmd/onceover
+
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+dist: $(PLATFORMS:%=dist/onceover-%.tar.gz)
+	cd dist && { sha256sum *.tar.gz 2>/dev/null || shasum -a 256 *.tar.gz; } > SHA256SUMS
+
+dist/onceover-%.tar.gz: FORCE
+	rm -rf dist/onceover-$* && mkdir -p dist/onceover-$*
+	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) CGO_ENABLED=0 go build $(TAGS) -trimpath -ldflags=-s -o dist/onceover-$*/ ./cmd/onceover
+	cp -R README.md CHANGELOG.md docs dist/onceover-$*
+	tar -C dist -czf $@ onceover-$* && rm -r dist/onceover-$*
+
+FORCE:
 
 test:
 	go test $(TAGS) -timeout 30m ./...
@@ -30,6 +42,7 @@ bench:
 	go test $(TAGS) ./processors -run '^$$' -bench 'OneCrash' -benchtime 500x
 	go test $(TAGS) ./processors -run '^$$' -bench 'DefaultCheck' -benchtime 5x
 	go test $(TAGS) ./processors -run '^$$' -bench 'Skipping|RandomMoments' -benchtime 1x -timeout 30m
+	go test $(TAGS) ./harness/local -run '^$$' -bench 'CrashOnLocal' -benchtime 1x
 
 # The sound processors raise no alarm in this many scenarios.
 SCENARIOS ?= 100000
@@ -39,3 +52,7 @@ soak:
 # Each mistake is caught for at least 19 of 20 seeds.
 mistakes:
 	ONCEOVER_SEEDS=20 go test $(TAGS) ./processors -run 'AreCaught$$' -count 1 -timeout 0 -v
+
+# Every reference processor and saved case gives the same on real Kafka, which also suffers every broker fault.
+agreement:
+	ONCEOVER_AGREEMENT=1 ONCEOVER_SKIP_NOTHING=1 go test $(TAGS) ./harness/local -count 1 -timeout 0 -v
