@@ -13,10 +13,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -178,6 +180,7 @@ func TestInABrowser(t *testing.T) {
 		b.wantTexts("#v4[open] .lit p", lostPath...)
 		b.click(`.matrix a[href="#p7"]`)
 		b.wantTexts("#p7[open] .notice", "offsets-behind by one")
+		b.wantTexts("#p7 td.untried", "0")
 	})
 	t.Run("keyboard", func(t *testing.T) {
 		b := tab{t, ctx}
@@ -201,12 +204,27 @@ func TestInABrowser(t *testing.T) {
 	})
 	t.Run("markup stays text", func(t *testing.T) {
 		b := tab{t, ctx}
-		b.open(marked(), 360, "light")
+		run := marked()
+		run.Results = slices.Repeat(run.Results, 4)
+		b.open(run, 360, "light")
+		b.click("#v4 summary")
+		b.click("#p4 summary")
+		b.wantCount(":is(#v4, #p4) noscript", 0)
 		b.wantCount("marquee, [onclick], script + script", 0)
-		b.wantTexts(".expected code", printedMarkup)
-		b.wantCount(".turn", 1)
+		b.wantTexts(":is(#v1, #v4) .expected code", printedMarkup, printedMarkup)
+		b.wantCount(".turn", 4)
 		b.want(`document.documentElement.scrollWidth <= innerWidth`, true)
 	})
+}
+
+// cpuSeconds adds up all of the browser's processes.
+func (b tab) cpuSeconds() (seconds float64) {
+	info, err := chromedp.CallBrowser(b.ctx, systeminfo.GetProcessInfo, cdp.Empty{})
+	must(b, err)
+	for _, process := range info.ProcessInfo {
+		seconds += process.CPUTime
+	}
+	return seconds
 }
 
 // BenchmarkOpening times a page from its request to the frame after its load.
@@ -224,12 +242,14 @@ func BenchmarkOpening(b *testing.B) {
 	for _, page := range pages {
 		b.Run(page[0], func(b *testing.B) {
 			t := tab{b, browser.ctx}
-			t.do(chromedp.EmulateViewport(1280, 800))
+			t.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(address(page[1])))
+			before := t.cpuSeconds()
 			for b.Loop() {
 				t.do(chromedp.Navigate(address(page[1])))
 				_, err := chromedp.Run(t.ctx, chromedp.Evaluate[bool](`new Promise(done => requestAnimationFrame(() => setTimeout(done, 0, true)))`, chromedp.EvalAwaitPromise))
 				must(b, err)
 			}
+			b.ReportMetric(1e3*(t.cpuSeconds()-before)/float64(b.N), "cpu-ms")
 			b.ReportMetric(float64(len(read(b, page[1])))/1e3, "kB")
 		})
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	markup        = "</script><marquee onclick=\"x\">]]> ``` | &amp; \x1b[2J\u202e\n# @team"
-	printedMarkup = "</script><marquee onclick=\"x\">]]> ``` | &amp; \\x1b[2J\\u202e\\n# @team"
+	markup        = "</noscript></script><marquee onclick=\"x\">]]> ``` | &amp; \x1b[2J\u202e\n# @team"
+	printedMarkup = "</noscript></script><marquee onclick=\"x\">]]> ``` | &amp; \\x1b[2J\\u202e\\n# @team"
 )
 
 // upperCased is a run that handles one event at a time, but commits the one at

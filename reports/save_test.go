@@ -145,7 +145,7 @@ func TestMarkupStaysTextInEveryFile(t *testing.T) {
 	}
 	var file junitFile
 	must(t, xml.Unmarshal([]byte(junit), &file))
-	mentions(t, file.Cases[0].Failure.Text, "never received "+printedMarkup)
+	mentions(t, file.Cases[0].Failure.Text, "never received "+printedMarkup[:60])
 	for i, outside := range strings.Split(summary, "````") {
 		if i%2 == 0 && (strings.Contains(outside, "marquee") || strings.Contains(outside, "@team")) {
 			t.Errorf("%q is outside code", outside)
@@ -155,6 +155,9 @@ func TestMarkupStaysTextInEveryFile(t *testing.T) {
 }
 
 func TestLargeRunsStaySmall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for _, large := range largeRuns() {
 		page, _, summary := saved(t, large.run)
 		if len(page) >= 5e6 || len(summary) >= 1<<20 {

@@ -72,6 +72,9 @@ func TestOfEqualRecordsTheLostOneComesFirst(t *testing.T) {
 }
 
 func TestPathsThroughRealRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for name, want := range map[string]string{
 		"mistake/03-produce-error-ignored":       "[1:produce] 1:offset-commit",
 		"mistake/08-shutdown-drops-buffer":       "[1:offset-commit] 1:stopped",

@@ -58,13 +58,19 @@ function unfold(hash) {
   if (target instanceof HTMLDetailsElement) target.open = true;
 }
 
-/** A violation opens with its first record chosen. */
+/**
+ * A violation opens with its first record chosen. The bulk of a folded card waits in a noscript
+ * element, which a browser skips as text: that keeps a large report quick to open.
+ */
 function begin(card) {
+  if (!card.open) return;
+  const waiting = card.querySelector("noscript");
+  if (waiting) waiting.outerHTML = waiting.textContent;
   const choice = card.querySelector("input:checked") ?? card.querySelector("input");
-  if (card.open && choice) reveal(light(choice));
+  if (choice) reveal(light(choice));
 }
 
-for (const card of document.querySelectorAll(".violation")) {
+for (const card of document.querySelectorAll("details")) {
   card.addEventListener("toggle", () => begin(card));
   card.addEventListener("change", (event) => reveal(light(event.target)));
   begin(card);
