@@ -195,14 +195,16 @@ func TestASerialIDIsNoFalseAlarm(t *testing.T) {
 	t.Parallel()
 	store := newLineStore(t, nil)
 	s := store.spec(properties.AtLeastOnce, plainly, sending("row"))
-	s.Partitions, s.Outputs[0].Database.Dump = 1, func(ctx context.Context, worker int) ([]map[string]any, error) {
+	s.Outputs[0].Database.Dump = func(ctx context.Context, worker int) ([]map[string]any, error) {
 		rows, err := store.dump(ctx, worker)
 		for i, row := range rows {
 			row["serial"] = i + 1
 		}
 		return rows, err
 	}
-	expect(t, s, reports.Inconclusive, `Ignore: []string{"serial"}`)
+	for _, s.Partitions = range []int{1, 2} {
+		expect(t, s, reports.Inconclusive, `Ignore: []string{"serial"}`)
+	}
 }
 
 func TestAWriteInFlightIsWaitedFor(t *testing.T) {

@@ -51,7 +51,7 @@ func (e *engine) expectAfter(scenario Scenario, first *stage.Outcome, observe fu
 			continue
 		}
 		if difference := properties.Differ(output.rule(), first.History.Output[output.Name], second.History.Output[output.Name]); difference != nil {
-			return nil, e.explainDifference(output, difference)
+			return nil, e.explainDifference(output, withSerials(difference, output, first.History, second.History))
 		}
 	}
 	return e.expectations(scenario.Events, e.attribute(scenario.Events, first, second))

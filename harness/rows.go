@@ -212,24 +212,3 @@ func (w *world) noteRows(h *history.History, calm bool) error {
 	}
 	return nil
 }
-
-// diagnoseSerials finds a column that the database counts up, which a rollback
-// makes skip. With several partitions the two reference runs disagree on it, since
-// they take the events in different orders. With one they would not.
-func (w *world) diagnoseSerials(h *history.History) error {
-	if len(h.Input) < sweepShape.events || slices.ContainsFunc(h.Input, func(event Record) bool { return event.Home() != h.Input[0].Home() }) {
-		return nil
-	}
-	var events [][]byte
-	for _, event := range h.Input {
-		events = append(events, event.Value)
-	}
-	for _, output := range w.spec.Outputs {
-		columns := slices.DeleteFunc(database.Counters(w.dumps.latest[output.Name], events), func(column string) bool { return slices.Contains(output.Ignore, column) })
-		if len(columns) > 0 && !output.modelled() && output.Identity == "" {
-			return inconclusive(fmt.Sprintf("In %s, %s counts the rows, as a serial ID does, and a fault would make it skip. Leave that out with %s.",
-				output.Name, quoted(columns), w.setting("ignore", columns...)))
-		}
-	}
-	return nil
-}
