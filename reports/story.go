@@ -73,7 +73,7 @@ func tell(h narrator) []Line {
 				continue
 			}
 		}
-		repeated := line.Text == told[step.Instance] && (step.Error != "" || step.Is(history.OffsetCommit, history.OffsetFetch)) && step.Class != history.Exit
+		repeated := line.Text == told[step.Instance] && (step.Error != "" || step.Dependency != "" && step.Gist == "" || step.Is(history.OffsetCommit, history.OffsetFetch)) && step.Class != history.Exit
 		if line.Fault != "" || line.Text != "" && !repeated {
 			lines, told[step.Instance] = append(lines, line), line.Text
 		}
@@ -141,9 +141,6 @@ var routineErrors = map[string]bool{"MEMBER_ID_REQUIRED": true, "UNSTABLE_OFFSET
 
 func wordRequest(h narrator, step *history.Step) string {
 	if step.Dependency != "" && len(step.Records) == 0 {
-		if step.Gist == "" && step.Fault == "" {
-			return "" // a handshake, or a protocol that shows nothing
-		}
 		return strings.TrimSpace("sent to   " + step.Dependency + "  " + properties.Printable(step.Gist, lineRunes))
 	}
 	switch step.Class {
