@@ -2,9 +2,12 @@ package harness_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/avro"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -19,7 +22,7 @@ import (
 
 const parcel = `{"type":"record","name":"Parcel","fields":[{"name":"id","type":"string"},{"name":"grams","type":"int"}]}`
 
-func fileWith(t *testing.T, name, content string) string {
+func fileWith(t testing.TB, name, content string) string {
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
@@ -89,4 +92,25 @@ func TestEventsThatDoNotFitTheirSchema(t *testing.T) {
 	s := soundSpec()
 	s.Topics = []harness.Topic{{Name: "in", Avro: format.Avro}}
 	refused(t, s, "an event for in: its value does not fit")
+}
+
+// BenchmarkAvroFile shows what checking each line against a schema adds to reading a file.
+func BenchmarkAvroFile(b *testing.B) {
+	format := harness.Format{Avro: harness.Avro{Value: fileWith(b, "parcel.avsc", parcel)}}
+	for _, lines := range []int{2_000, 200_000} {
+		b.Run(fmt.Sprint(lines), func(b *testing.B) {
+			path := fileWith(b, "events.jsonl", strings.Repeat(`{"id":"parcel","grams":1500}`+"\n", lines))
+			var took [2]time.Duration
+			for b.Loop() {
+				for i, format := range []harness.Format{{}, format} {
+					began := time.Now()
+					if err := format.File("in", path).Err(); err != nil {
+						b.Fatal(err)
+					}
+					took[i] += time.Since(began)
+				}
+			}
+			b.ReportMetric(float64(took[1])/float64(took[0]), "times-plain")
+		})
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http/httptest"
 	"runtime"
@@ -335,7 +336,13 @@ func TestBadDependencies(t *testing.T) {
 
 func holdsNoSecret(t *testing.T, h *history.History, secrets ...string) {
 	t.Helper()
-	text := fmt.Sprintf("%s", any(*h)) // with bytes as text
+	text, records := fmt.Sprint(*h), slices.Concat(slices.Collect(maps.Values(h.Output))...)
+	for _, step := range h.Steps {
+		records = append(records, step.Records...)
+	}
+	for _, record := range records {
+		text += fmt.Sprintf("%s %s %s", record.Key, record.Value, record.Headers)
+	}
 	for _, secret := range secrets {
 		if strings.Contains(text, secret) {
 			t.Errorf("%q is in the history", secret)

@@ -6,7 +6,7 @@ import (
 	"github.com/onceover-dev/onceover/properties/history"
 )
 
-// These explain rows of a database. An exchange does not show what it wrote, so
+// These explain rows of a database, and HTTP calls. An exchange does not show what it wrote, so
 // they go by where it lies between the readings of an event.
 
 func exchanges(step *history.Step) bool { return step.Dependency != "" && !step.HTTP }
@@ -70,4 +70,10 @@ func storedTwice(e *evidence) string {
 		return fmt.Sprintf("A write to %s took hold, its reply was lost, and it was sent again. %s", e.Steps[at].Dependency, advice)
 	}
 	return ""
+}
+
+func calledTwice(e *evidence) string {
+	took := e.took()
+	return when(len(took) > 1 && e.Steps[took[0]].HTTP,
+		"The call took hold, and was made again after a crash or a failure. Send an idempotency key that comes from the record, so that it is the same each time.")
 }

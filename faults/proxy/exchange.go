@@ -160,7 +160,9 @@ func (l *Link) perform(step history.Step, hungUp func() bool, apply func() error
 	if err == nil {
 		fate, err = history.Misreported, x.pass(During)
 	}
-	if err != nil {
+	if step.HTTP && fate == history.Misreported && errors.Is(err, ErrCrashed) {
+		x.setFate(history.Unanswered)
+	} else if err != nil {
 		x.Amend(func(step *history.Step) { step.Fate, step.Error = fate, err.Error() })
 	}
 	return err

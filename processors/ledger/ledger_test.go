@@ -18,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/faults/toxiproxy"
 	"github.com/onceover-dev/onceover/harness"
 	"github.com/onceover-dev/onceover/processors/ledger"
 	"github.com/onceover-dev/onceover/properties"
@@ -62,6 +63,7 @@ func spec(t testing.TB, store ledger.Store, outputs ...harness.Output) harness.S
 		Outputs:      outputs,
 		Guarantee:    properties.ExactlyOnce,
 		Workers:      workers,
+		Toxiproxy:    toxiproxy.Embed,
 		Cases:        t.TempDir(),
 	}
 }
@@ -88,7 +90,7 @@ func caught(t *testing.T, s harness.Spec, kind properties.Kind, explanation stri
 func TestOneTransactionHolds(t *testing.T) {
 	t.Parallel()
 	result := harness.Check(t, spec(t, ledger.OneTransaction, table("invoices")))
-	for _, kind := range []string{"crash", "sink-failure", "zombie"} {
+	for _, kind := range []string{"crash", "sink-failure", "zombie", "frame-cut"} {
 		if !slices.ContainsFunc(result.Tried, func(tried reports.Tried) bool { return tried.Fault == kind && tried.Step == "effect" }) {
 			t.Errorf("no %s struck an exchange", kind)
 		}
