@@ -78,7 +78,7 @@ func TestHTTPVerdicts(t *testing.T) {
 				err = fmt.Errorf("status %d", status)
 			}
 			return err
-		}), properties.Duplicated, "POST /mail")
+		}), properties.Duplicated, "POST /mail", "idempotency key that comes from the record")
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 // first. Each returns "" unless the history shows its cause.
 var explainers = map[Kind][]func(*evidence) string{
 	Lost:           {faultFree, partOfGroup, weakAcks, abortedWrite, failedWrite, skippedAtStart, failedExchange, halfStored, committedEarly},
-	Duplicated:     {lateRequest, abortedInputRead, sentTwice, unfencedZombie, offsetsAstray, storedAgain, storedTwice, readAgain},
+	Duplicated:     {lateRequest, abortedInputRead, calledTwice, sentTwice, unfencedZombie, offsetsAstray, storedAgain, storedTwice, readAgain},
 	WrongAggregate: {faultFree, lateRequest, abortedInputRead, storedAgain, storedTwice, failedExchange, halfStored, stateOutsideTransaction, restoredUncommitted, stateNotReloaded, countedAgain},
 	Reordered:      {overtaken},
 	Stalled:        {stoppedAfterError, stoppedAfterFault},
