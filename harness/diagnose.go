@@ -49,6 +49,9 @@ func (e *engine) diagnoseStart(scenario Scenario, outcome *stage.Outcome) error 
 	case outcome.Seen.StaleState:
 		return errors.New("the Kafka Streams application started with state from another run, so its state.dir is shared: " +
 			"set it to {state} or ONCEOVER_STATE_DIR, or leave it and java.io.tmpdir unset")
+	case e.habits != nil && e.real() && h.Ending == history.Settled && !outcome.Seen.Connected:
+		return inconclusive(fmt.Sprintf("The processor started in its first run, and in a later one had not connected after %v. "+
+			"If the machine is busy, give it fewer workers or a longer start timeout.", e.spec.StartTimeout))
 	case h.Ending != history.Looping || scenario.Instances > 1 || len(h.Faults) > 0 || len(h.Find(history.Fetch, history.Produce)) > 0:
 		return nil
 	}
