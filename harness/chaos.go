@@ -36,7 +36,7 @@ type Plan struct {
 	// FaultEvery is the least time from one of a soak's faults to the next. The default is 2 s.
 	FaultEvery time.Duration
 
-	// Earlier lists folders of results to compare with. Their cases are replayed first.
+	// Earlier lists folders of results to compare with. Exploring replays their cases first.
 	Earlier []string
 	// Progress, if set, is told a few times a second how the run stands.
 	Progress func(Status)
@@ -66,6 +66,10 @@ func (p Plan) completed(specs []Spec) (Plan, error) {
 		return p, fmt.Errorf("the rate is %v: give up to %d events a second", p.Rate, maxRate)
 	case p.For == 0 && slices.ContainsFunc(specs, func(s Spec) bool { return s.Scenarios == 0 && s.Budget == 0 }):
 		return p, errors.New("a chaos run needs an end: say how long it is for, or how many scenarios it has")
+	}
+	if budgets := convert(specs, func(s Spec) time.Duration { return s.Budget }); p.For == 0 && slices.Min(budgets) > 0 {
+		longest := slices.Max(budgets)
+		p.For = longest - min(longest/10, time.Minute) // the rest is for what is under way
 	}
 	p.Shard, p.Rate, p.FaultEvery = cmp.Or(p.Shard, Shard{1, 1}), cmp.Or(p.Rate, defaultRate), cmp.Or(p.FaultEvery, defaultFaultEvery)
 	return p, p.Shard.check()

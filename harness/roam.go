@@ -58,7 +58,7 @@ func (m *campaign) roam(ctx context.Context, share time.Duration) error {
 	inTime, cancel := m.chaos.until(ctx, 0)
 	defer cancel()
 	if m.route == nil {
-		if err := m.replayCases(inTime); isFatal(err) {
+		if err := m.replayCases(inTime); err != nil {
 			return err
 		}
 		if ok, err := m.survey(inTime); !ok {
@@ -78,7 +78,7 @@ func (m *campaign) roam(ctx context.Context, share time.Duration) error {
 		// shrinking gives the shrinker the workers to itself.
 		shrinking sync.RWMutex
 	)
-	visit := func(limit context.Context, at stop) (t *trial) {
+	visit := func(limit context.Context, at stop) {
 		shrinking.RLock()
 		t, err := m.tryAnyhow(limit, at.job)
 		shrinking.RUnlock()
@@ -94,7 +94,7 @@ func (m *campaign) roam(ctx context.Context, share time.Duration) error {
 			}
 			if t != nil {
 				m.record(job{}, t)
-				m.route.owed -= b2i(at.number < m.route.essential)
+				m.route.played(at.number, t)
 			}
 		})
 		if t.failed() && m.sighted(t) {
@@ -102,7 +102,6 @@ func (m *campaign) roam(ctx context.Context, share time.Duration) error {
 			defer shrinking.Unlock()
 			m.retell(*m.minimize(ctx, t))
 		}
-		return t
 	}
 	stops := m.stops(inTime, func() bool { return time.Since(began) < share })
 	inParallel(inTime, m.workers(m.real()), true, stops, func(ctx context.Context, _ int, at stop) (failed bool) {

@@ -32,14 +32,16 @@ type route struct {
 	base   []Record
 	tracks []*track
 	sweep  []site
-	// essential is how many of the sweep a verdict needs.
+	// essential is how many faults a verdict needs. The sweep has them at the second
+	// step of their class, then at the first, which is sure to come.
 	essential int
 	// cells holds the forms of each kind of fault at each class of step.
 	cells  [][]site
 	survey uint32
 
-	// next is the number to take up, and owed counts the essential scenarios that are yet to end.
-	next, owed int
+	// next is the number to take up, and owed holds this shard's essential faults until they are tried.
+	next int
+	owed map[int]bool
 	// aimed counts the schedules that steering has aimed at each cell.
 	aimed map[class]int
 }
@@ -47,7 +49,7 @@ type route struct {
 const setSize = 1 + schedulesPerDraw
 
 func (s *search) newRoute(shard Shard) *route {
-	r := &route{engine: s.engine, base: s.base.scenario.Events, aimed: map[class]int{}}
+	r := &route{engine: s.engine, base: s.base.scenario.Events, aimed: map[class]int{}, owed: map[int]bool{}}
 	cells := map[class][]site{}
 	for _, surveyed := range s.tracks {
 		tr := s.canonical(surveyed)
@@ -61,17 +63,18 @@ func (s *search) newRoute(shard Shard) *route {
 		r.cells = append(r.cells, cells[c])
 	}
 	plan := planSweep(r.tracks, nil)
-	r.sweep, r.essential = slices.Concat(plan.essential, plan.variants), len(plan.essential)
-	for i := range r.essential {
-		if shard.takes(i) {
-			r.owed++
+	firsts := slices.Clone(plan.essential)
+	for i := range firsts {
+		if firsts[i].fault.N = 1; shard.takes(i) {
+			r.owed[i] = true
 		}
 	}
+	r.sweep, r.essential = slices.Concat(plan.essential, firsts, plan.variants), len(plan.essential)
 	return r
 }
 
-// canonical has each form of fault once, in a fixed order: at the second step of
-// its class if that moves data, as the sweep's events give at least two.
+// canonical has each form of fault once, in a fixed order, at the second step of its
+// class if that moves data.
 func (s *search) canonical(surveyed *track) *track {
 	forms := map[faults.Fault]bool{}
 	for _, fault := range surveyed.sites {
@@ -90,15 +93,17 @@ func (s *search) canonical(surveyed *track) *track {
 		return cmp.Or(a.Rank()-b.Rank(), cmp.Compare(a.String(), b.String()))
 	})
 	for i, form := range tr.sites {
-		if tr.sites[i].N = 1; form.OnDataPath() && surveyed.counts[form.Step] > 1 && (form.Step != history.Fetch || form.Kind != "crash") {
-			tr.sites[i].N = 2
-		}
+		tr.sites[i].N = 1 + b2i(form.OnDataPath())
 	}
 	return tr
 }
 
-// turn keeps a set of events within one shard, which then makes its reference once.
+// turn keeps within one shard both tries at an essential fault, and a set of
+// events, whose reference is then made once.
 func (r *route) turn(i int) int {
+	if i < 2*r.essential {
+		return i % r.essential
+	}
 	if i < len(r.sweep) {
 		return i
 	}
@@ -217,9 +222,15 @@ func (r *route) leastTried(fired map[class]int) []site {
 	return cell
 }
 
+func (r *route) played(i int, t *trial) {
+	if i < 2*r.essential && (i >= r.essential || len(t.History.Faults) > 0) {
+		delete(r.owed, i%r.essential)
+	}
+}
+
 func (r *route) shortfall() error {
-	if r.owed > 0 {
-		return inconclusive(fmt.Sprintf("The run ended with %s not yet tried. Give it more time, or more scenarios.", reports.Count(r.owed, "essential fault")))
+	if len(r.owed) > 0 {
+		return inconclusive(fmt.Sprintf("The run ended with %s not yet tried. Give it more time, or more scenarios.", reports.Count(len(r.owed), "essential fault")))
 	}
 	return nil
 }

@@ -133,13 +133,7 @@ func (s *soak) forgoRepeats() {
 }
 
 func (s *soak) timeIsUp() bool {
-	if s.spec.Scenarios > 0 && s.scenarios >= s.spec.Scenarios {
-		return true
-	}
-	if s.chaos.For == 0 && s.spec.Budget > 0 {
-		return time.Since(s.chaos.began) > s.spec.Budget-min(s.spec.Budget/4, time.Minute) // or the budget would cut the last round short
-	}
-	return s.chaos.left() <= 0
+	return s.spec.Scenarios > 0 && s.scenarios >= s.spec.Scenarios || s.chaos.left() <= 0
 }
 
 // kinds lists those that can open a round.

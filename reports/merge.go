@@ -70,11 +70,11 @@ func (r *Result) Add(other Result) {
 }
 
 // Compare marks each violation as new or still there. One of the earlier run's is
-// gone only if its processor was held to the same guarantee again, with a verdict.
+// gone only if its processor was run the same way again, and got a verdict.
 func (r *Run) Compare(earlier Run) {
 	violations := func(run Run, like Result) (found []Violation, judged bool) {
 		for _, result := range run.Results {
-			if result.Name == like.Name && result.Guarantee == like.Guarantee {
+			if result.Name == like.Name && result.Guarantee == like.Guarantee && (result.Soak == nil) == (like.Soak == nil) {
 				found, judged = append(found, result.Violations...), judged || result.Verdict != Inconclusive
 			}
 		}

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/onceover-dev/onceover/harness"
 )
@@ -22,13 +22,21 @@ func reportCommand() *cobra.Command {
 		Short:   "Merge results, check their saved histories again, and render them",
 		Example: "  onceover report onceover-results\n  onceover report shard-* --earlier last-night --results merged",
 	}
-	cmd.Flags().StringVar(&flags.results, "results", "", "the `folder` for the report (default: the one DIR, or else onceover-results)")
-	cmd.Flags().BoolVar(&flags.json, "json", false, "print the result as one JSON object")
+	// A script may give every command the same flags. Those that change a run are taken, and said to be idle.
+	flags.register(cmd)
+	flags.registerSearch()
+	flags.set.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "results" && flag.Name != "json" })
+	flags.set.Lookup("results").Usage = "the `folder` for the report, which with one DIR is that DIR"
 	registerEarlier(cmd, &earlier)
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {
 		if len(dirs) == 0 {
 			return errors.New("report needs the folders that check or chaos wrote their results to")
 		}
+		flags.set.Visit(func(flag *pflag.Flag) {
+			if flag.Hidden {
+				fmt.Fprintf(os.Stderr, "onceover: --%s does not change a report, which tells the runs as they were\n", flag.Name)
+			}
+		})
 		run, err := harness.Gather(dirs...)
 		if err != nil {
 			return err
@@ -40,10 +48,9 @@ func reportCommand() *cobra.Command {
 			}
 			run.Compare(before)
 		}
-		if len(dirs) == 1 {
-			flags.results = cmp.Or(flags.results, dirs[0])
+		if len(dirs) == 1 && !flags.set.Changed("results") {
+			flags.results = dirs[0]
 		}
-		flags.results = cmp.Or(flags.results, "onceover-results")
 		addReplays(run, false)
 		return flags.concludeRun(cmd, run, nil)
 	}
