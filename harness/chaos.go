@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/onceover-dev/onceover/reports"
@@ -23,7 +24,7 @@ const (
 
 // A Plan says how a chaos run spends its time.
 type Plan struct {
-	// For is how long it lasts. It may be left out if each spec has a Budget, or
+	// For is how long it lasts; a soak counts from its first event. It may be left out if each spec has a Budget, or
 	// Scenarios, which then counts those of all shards together.
 	For time.Duration
 	// Shard picks this run's part of the work. All shards need the same seed.
@@ -135,6 +136,8 @@ type chaos struct {
 	began     time.Time
 	campaigns []*campaign
 	abort     context.CancelCauseFunc
+	// uncounted is the time that a soak took to get ready.
+	uncounted atomic.Int64
 
 	mu      sync.Mutex
 	current *campaign
@@ -177,7 +180,11 @@ func (c *chaos) left() time.Duration {
 	if c.For == 0 {
 		return math.MaxInt64
 	}
-	return c.For - time.Since(c.began)
+	return c.For - c.elapsed()
+}
+
+func (c *chaos) elapsed() time.Duration {
+	return time.Since(c.began) - time.Duration(c.uncounted.Load())
 }
 
 // watch saves and reports the run until it is stopped. Every processor is on disk
@@ -210,7 +217,7 @@ func (c *chaos) watch() (stop func()) {
 }
 
 func (c *chaos) status(current *campaign) Status {
-	status := Status{Processor: current.spec.Name, Elapsed: time.Since(c.began)}
+	status := Status{Processor: current.spec.Name, Elapsed: c.elapsed()}
 	for _, m := range c.campaigns {
 		m.saving.Lock()
 		saved := m.saved

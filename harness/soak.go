@@ -48,7 +48,9 @@ func (m *campaign) soak(ctx context.Context) error {
 		return err
 	}
 	surveyedOn := s.clock
-	s.takeRealClock()
+	if s.takeRealClock(); s.spec.Budget == 0 {
+		m.chaos.uncounted.Store(int64(time.Since(m.chaos.began)))
+	}
 	m.locked(func() {
 		m.notePossible(s.track.sites)
 		m.course = &course{Soak: reports.Soak{Rate: m.chaos.Rate}, began: time.Now(), interval: time.Second, unrolled: s.kinds()}
@@ -161,7 +163,7 @@ func (s *soak) schedule() []faults.Fault {
 	first, second := sites[s.random.IntN(len(sites))], anyKind(s.random, s.track.sites)
 	const rarity = 8
 	affordable := keep(s.long, func(f faults.Fault) bool {
-		return f.Kind == kind && rarity*f.For < min(s.chaos.left(), time.Since(s.chaos.began))
+		return f.Kind == kind && rarity*f.For < min(s.chaos.left(), s.chaos.elapsed())
 	})
 	if len(affordable) > 0 && s.random.IntN(rarity/2) == 0 {
 		first = affordable[s.random.IntN(len(affordable))]

@@ -39,7 +39,7 @@ func showStatus(plan *harness.Plan, to *os.File) (erase func()) {
 	}
 	var last harness.Status
 	plan.Progress = func(s harness.Status) {
-		if pause := min(max(last.Elapsed/2, time.Second), time.Minute); s.Elapsed-last.Elapsed >= pause || s.Violations > last.Violations {
+		if pause := min(max(last.Elapsed/2, time.Second), time.Minute); (s.Elapsed-last.Elapsed).Abs() >= pause || s.Violations > last.Violations {
 			last = s
 			fmt.Fprintln(to, wordStatus(plan, s))
 		}
