@@ -63,6 +63,8 @@ func planSweep(tracks []*track, random *rand.Rand) (s sweep) {
 					key.when = form.When
 				}
 				switch {
+				case i == 0 && tr.mustTry(form, form.N == chosen):
+					covered[key], s.essential = true, append(s.essential, site{tr, form})
 				case form.N != chosen:
 					s.repeats = append(s.repeats, site{tr, form})
 				case form.OnDataPath() && !covered[key] && (form.When != proxy.After || form.Kind != "crash"):
@@ -74,6 +76,7 @@ func planSweep(tracks []*track, random *rand.Rand) (s sweep) {
 			}
 		}
 	}
+	s.coverStages()
 	byRank := func(a, b site) int { return a.fault.Rank() - b.fault.Rank() }
 	slices.SortStableFunc(s.essential, byRank)
 	slices.SortStableFunc(s.variants, byRank)

@@ -21,12 +21,16 @@ type track struct {
 	counts map[history.Class]int
 	events int
 	// steps are those that the sites were found at.
-	steps []history.Step
+	steps  []history.Step
+	topics map[stepID][]string
+	// exchanges holds the numbers of the effects that are each essential.
+	exchanges map[int]bool
 }
 
 func (e *engine) traits(t *trial, scalable bool) faults.Traits {
 	traits := faults.Traits{Instances: t.scenario.Instances, Scalable: scalable, LocalState: t.Habits.LocalState, RealClock: e.real(), Powers: e.powers(e.real())}
 	traits.SkipsAborted = !slices.ContainsFunc(e.spec.Input.Topics(), func(topic string) bool { return !t.Seen.Fetched[topic] })
+	traits.Unfenced = e.spec.outside.rewritesRows()
 	transactional := slices.ContainsFunc(t.History.Find(history.Produce), func(step history.Step) bool { return step.Transactional })
 	for _, output := range e.spec.Outputs {
 		traits.SkipsAborted = traits.SkipsAborted || output.Guarantee == properties.ExactlyOnce
@@ -38,8 +42,8 @@ func (e *engine) traits(t *trial, scalable bool) faults.Traits {
 }
 
 func (e *engine) newTrack(t *trial, scalable bool) *track {
-	tr := &track{traits: e.traits(t, scalable), counts: map[history.Class]int{}, events: len(t.scenario.Events)}
-	tr.steps = stepsBeforeHealing(t.History)
+	tr := &track{traits: e.traits(t, scalable), counts: map[history.Class]int{}, events: len(t.scenario.Events), exchanges: exchangesToTry(t.History)}
+	tr.steps, tr.topics = stepsBeforeHealing(t.History), stepTopics(t.History.Steps)
 	for _, step := range tr.steps {
 		tr.counts[step.Class]++
 		tr.sites = append(tr.sites, slices.DeleteFunc(e.menu.At(&step, tr.traits), func(f faults.Fault) bool {

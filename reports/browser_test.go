@@ -13,10 +13,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -146,9 +148,10 @@ func TestInABrowser(t *testing.T) {
 		b := tab{t, ctx}
 		b.open(nightly(), 1280, "light")
 		b.wantTexts("h1", "4 of 7 guarantees violated")
-		b.wantTexts("main > .callout", "Missing of 4 shards: 3.")
+		b.wantTexts("main > .callout", "Shard 3 of 4 is missing.")
 		b.wantTexts(".matrix tbody th a", "billing-2", "billing-1", "billing-3", "billing-4", "slow", "soaked", "sound")
-		b.wantTexts(".matrix tbody td:nth-child(3):not(:empty)", "lost new", "lost still there", "lost still there", "lost still there")
+		b.wantTexts(".matrix tbody td:nth-child(3):not(:empty)", "lost new", "lost", "lost", "lost")
+		b.wantTexts("summary .trend", "new", "still there", "still there", "still there")
 		b.wantTexts(".tried li", "crash 1,205", "stop 1")
 		b.want(`document.querySelector(".overview").getBoundingClientRect().bottom < innerHeight`, true)
 		b.wantTexts(".gone li", "gone sound 1 record lost (lost in out)")
@@ -177,6 +180,7 @@ func TestInABrowser(t *testing.T) {
 		b.wantTexts("#v4[open] .lit p", lostPath...)
 		b.click(`.matrix a[href="#p7"]`)
 		b.wantTexts("#p7[open] .notice", "offsets-behind by one")
+		b.wantTexts("#p7 td.untried", "0")
 	})
 	t.Run("keyboard", func(t *testing.T) {
 		b := tab{t, ctx}
@@ -200,12 +204,27 @@ func TestInABrowser(t *testing.T) {
 	})
 	t.Run("markup stays text", func(t *testing.T) {
 		b := tab{t, ctx}
-		b.open(marked(), 360, "light")
+		run := marked()
+		run.Results = slices.Repeat(run.Results, 4)
+		b.open(run, 360, "light")
+		b.click("#v4 summary")
+		b.click("#p4 summary")
+		b.wantCount(":is(#v4, #p4) noscript", 0)
 		b.wantCount("marquee, [onclick], script + script", 0)
-		b.wantTexts(".expected code", printedMarkup)
-		b.wantCount(".turn", 1)
+		b.wantTexts(":is(#v1, #v4) .expected code", printedMarkup, printedMarkup)
+		b.wantCount(".turn", 4)
 		b.want(`document.documentElement.scrollWidth <= innerWidth`, true)
 	})
+}
+
+// cpuSeconds adds up all of the browser's processes.
+func (b tab) cpuSeconds() (seconds float64) {
+	info, err := chromedp.CallBrowser(b.ctx, systeminfo.GetProcessInfo, cdp.Empty{})
+	must(b, err)
+	for _, process := range info.ProcessInfo {
+		seconds += process.CPUTime
+	}
+	return seconds
 }
 
 // BenchmarkOpening times a page from its request to the frame after its load.
@@ -223,12 +242,14 @@ func BenchmarkOpening(b *testing.B) {
 	for _, page := range pages {
 		b.Run(page[0], func(b *testing.B) {
 			t := tab{b, browser.ctx}
-			t.do(chromedp.EmulateViewport(1280, 800))
+			t.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(address(page[1])))
+			before := t.cpuSeconds()
 			for b.Loop() {
 				t.do(chromedp.Navigate(address(page[1])))
 				_, err := chromedp.Run(t.ctx, chromedp.Evaluate[bool](`new Promise(done => requestAnimationFrame(() => setTimeout(done, 0, true)))`, chromedp.EvalAwaitPromise))
 				must(b, err)
 			}
+			b.ReportMetric(1e3*(t.cpuSeconds()-before)/float64(b.N), "cpu-ms")
 			b.ReportMetric(float64(len(read(b, page[1])))/1e3, "kB")
 		})
 	}

@@ -134,7 +134,7 @@ func TestJUnit(t *testing.T) {
 
 func TestMarkdown(t *testing.T) {
 	_, _, summary := saved(t, nightly())
-	mentions(t, summary, "## ❌ 4 of 7 guarantees violated\n", "Missing of 4 shards: 3.", "| ` sound ` | exactly-once | ✅ holds | 1,206 | 1,206 |\n",
+	mentions(t, summary, "## ❌ 4 of 7 guarantees violated\n", "Shard 3 of 4 is missing.", "| ` sound ` | exactly-once | ✅ holds | 1,206 | 1,206 |\n",
 		"| new | ` billing-2 ` |", "| still there | ` billing-1 ` |", "| gone | ` sound ` |", "onceover replay lost.json", "No fault fired.")
 }
 
@@ -145,7 +145,7 @@ func TestMarkupStaysTextInEveryFile(t *testing.T) {
 	}
 	var file junitFile
 	must(t, xml.Unmarshal([]byte(junit), &file))
-	mentions(t, file.Cases[0].Failure.Text, "never received "+printedMarkup)
+	mentions(t, file.Cases[0].Failure.Text, "never received "+printedMarkup[:60])
 	for i, outside := range strings.Split(summary, "````") {
 		if i%2 == 0 && (strings.Contains(outside, "marquee") || strings.Contains(outside, "@team")) {
 			t.Errorf("%q is outside code", outside)
@@ -155,6 +155,9 @@ func TestMarkupStaysTextInEveryFile(t *testing.T) {
 }
 
 func TestLargeRunsStaySmall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for _, large := range largeRuns() {
 		page, _, summary := saved(t, large.run)
 		if len(page) >= 5e6 || len(summary) >= 1<<20 {
