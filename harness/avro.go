@@ -113,6 +113,7 @@ func (w *world) runWithRegistry(config stage.Config) (*stage.Outcome, error) {
 	defer registry.Close()
 	w.registry = registry.Address()
 	events, complete := config.Events, config.Complete
+	config.Codec = registry
 	config.Events, err = registry.Encode(events)
 	config.Topics = slices.Clone(config.Topics)
 	for i := 0; i < len(config.Topics) && err == nil; i++ {
@@ -123,7 +124,7 @@ func (w *world) runWithRegistry(config stage.Config) (*stage.Outcome, error) {
 	}
 	decoded := func(h history.History) *history.History {
 		h.Input, h.Output = slices.Clone(h.Input), maps.Clone(h.Output)
-		for i, event := range events {
+		for i, event := range events[:min(len(events), len(h.Input))] {
 			h.Input[i].Key, h.Input[i].Value = event.Key, event.Value
 		}
 		for name, records := range h.Output {

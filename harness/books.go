@@ -20,7 +20,7 @@ type books struct {
 // An account is one output's part of the books.
 type account struct {
 	Output
-	// ledger is nil for a table or a store.
+	// ledger is nil for a table, and for an output that is read back whole.
 	ledger *properties.Ledger
 	// The round's records are those of a look from the index from, and read have been entered.
 	from, read int
@@ -35,11 +35,13 @@ type row struct {
 	actual   *Record
 }
 
+func (o Output) onlyGrows() bool { return o.isTopic() || o.Effect }
+
 func newBooks(e *engine) *books {
 	b := &books{engine: e}
 	for _, output := range e.spec.Outputs {
 		a := &account{Output: output, late: map[int]bool{}, rows: map[string]row{}}
-		if !output.rule().Table && output.Store == nil {
+		if !output.rule().Table && output.onlyGrows() {
 			a.ledger = properties.NewLedger(output.rule())
 		}
 		b.accounts = append(b.accounts, a)
@@ -129,7 +131,10 @@ func (b *books) judge(h *history.History) (*history.History, properties.Judgemen
 // is put in as output that was expected and has come, with the offset -1.
 func (b *books) whole(h *history.History) (*history.History, []*properties.Expectation, error) {
 	whole := *h
-	whole.Output = map[string][]Record{}
+	whole.Input, whole.Output = slices.Clone(h.Input), map[string][]Record{}
+	for i := range min(len(whole.Input), len(b.events)) {
+		whole.Input[i].Key, whole.Input[i].Value = b.events[i].Key, b.events[i].Value // as they were before any encoding
+	}
 	var expectations []*properties.Expectation
 	for i, a := range b.accounts {
 		expected, err := a.expected(&b.batch, i)

@@ -96,6 +96,10 @@ type savedStep struct {
 	NoAcks        bool          `json:"no_acks,omitempty"`
 	Abort         bool          `json:"abort,omitempty"`
 	Anonymous     bool          `json:"anonymous,omitempty"`
+	Dependency    string        `json:"dependency,omitempty"`
+	Gist          string        `json:"gist,omitempty"`
+	ReplyBytes    int           `json:"reply_bytes,omitempty"`
+	HTTP          bool          `json:"http,omitempty"`
 }
 
 func convert[A, B any](list []A, one func(A) B) (converted []B) {
@@ -125,7 +129,7 @@ func saveStep(s history.Step) savedStep {
 	spans := convert(s.Spans, func(s history.Span) savedSpan { return savedSpan{savedPartition(s.Partition), s.From, s.To} })
 	return savedStep{
 		s.At, s.Instance, s.Class, s.N, spans, convert(s.Records, saveRecord), s.Fate, s.Error, s.Fault,
-		s.Transactional, s.Idempotent, s.WeakAcks, s.NoAcks, s.Abort, s.Anonymous,
+		s.Transactional, s.Idempotent, s.WeakAcks, s.NoAcks, s.Abort, s.Anonymous, s.Dependency, s.Gist, s.ReplyBytes, s.HTTP,
 	}
 }
 
@@ -136,6 +140,7 @@ func (s savedStep) open() history.Step {
 	return history.Step{
 		At: s.At, Instance: s.Instance, Class: s.Class, N: s.N, Spans: spans, Records: convert(s.Records, savedRecord.open), Fate: s.Fate, Error: s.Error, Fault: s.Fault,
 		Transactional: s.Transactional, Idempotent: s.Idempotent, WeakAcks: s.WeakAcks, NoAcks: s.NoAcks, Abort: s.Abort, Anonymous: s.Anonymous,
+		Dependency: s.Dependency, Gist: s.Gist, ReplyBytes: s.ReplyBytes, HTTP: s.HTTP,
 	}
 }
 

@@ -69,8 +69,39 @@ func (s *search) newRoute(shard Shard) *route {
 			r.owed[i] = true
 		}
 	}
-	r.sweep, r.essential = slices.Concat(plan.essential, firsts, plan.variants), len(plan.essential)
+	r.sweep, r.essential = slices.Concat(plan.essential, firsts), len(plan.essential)
+	for _, at := range s.deeper(r.tracks[0]) {
+		if shard.takes(len(r.sweep)) {
+			r.owed[len(r.sweep)] = true
+		}
+		r.sweep = append(r.sweep, at)
+	}
+	r.sweep = append(r.sweep, plan.variants...)
 	return r
+}
+
+// deeper lists what is essential past the second step: the plain faults at each
+// exchange with a dependency, and crashes in the later stages of a processor that repartitions.
+func (s *search) deeper(tr *track) (sites []site) {
+	const exchanges, stages = 24, 6
+	relays := false
+	for subscription := range s.alone.Seen.Consumed {
+		relays = relays || !slices.Contains(s.spec.Input.Topics(), subscription.Topic)
+	}
+	for _, form := range tr.sites {
+		last := 0
+		switch {
+		case !form.Plain() || form.With != "" || form.For != 0 || !form.OnDataPath() || form.Step == history.Idle:
+		case form.Step == history.Effect && len(s.spec.Dependencies) > 0:
+			last = exchanges
+		case relays:
+			last = stages
+		}
+		for form.N = 3; form.N <= last; form.N++ {
+			sites = append(sites, site{tr, form})
+		}
+	}
+	return sites
 }
 
 // canonical has each form of fault once, in a fixed order, at the second step of its
@@ -205,6 +236,8 @@ func aim(random *rand.Rand, fault faults.Fault, events []Record) faults.Fault {
 	case !fault.OnDataPath():
 		reach = 1 + wider
 	case fault.Step == history.Wave || fault.Step == history.Idle:
+	case wider == 2 && fault.Step == history.Effect:
+		reach = 8 * early // an event may take several exchanges
 	case wider == 0:
 		reach = max(early, 2)
 	case wider == 1:
@@ -223,8 +256,8 @@ func (r *route) leastTried(fired map[class]int) []site {
 }
 
 func (r *route) played(i int, t *trial) {
-	if i < 2*r.essential && (i >= r.essential || len(t.History.Faults) > 0) {
-		delete(r.owed, i%r.essential)
+	if i < len(r.sweep) && (i >= r.essential || len(t.History.Faults) > 0) {
+		delete(r.owed, r.turn(i))
 	}
 }
 

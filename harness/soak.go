@@ -104,9 +104,10 @@ func (s *soak) takeRealClock() {
 }
 
 func (s *soak) chooseForm(ctx context.Context) (err error) {
-	// An output with equal records has no one order, and a table without a model no next value.
+	// An output with equal records has no one order, and a table without a model no next
+	// value. Rows and calls are screened for secrets by the events of one block.
 	s.repeatable = !slices.ContainsFunc(s.spec.Outputs, func(o Output) bool {
-		return !o.modelled() && o.rule().Table || (o.Ordered || o.Together) && (!s.modelled() || s.spec.Input.listed() > 0)
+		return !o.modelled() && o.rule().Table || s.modelled() && (o.Database != nil || o.HTTP != nil) || (o.Ordered || o.Together) && (!s.modelled() || s.spec.Input.listed() > 0)
 	})
 	if s.repeatable {
 		if s.repeatable, err = s.supply.repeats(ctx, 2); err != nil {
@@ -115,13 +116,13 @@ func (s *soak) chooseForm(ctx context.Context) (err error) {
 	}
 	// What a one-sided guarantee lets a total be off by would hide every later fault.
 	s.lasting = !slices.ContainsFunc(s.spec.Outputs, func(o Output) bool {
-		return o.Store != nil || o.rule().Table && (o.Guarantee != properties.ExactlyOnce || !o.isTopic())
+		return !o.onlyGrows() || o.rule().Table && (o.Guarantee != properties.ExactlyOnce || !o.isTopic())
 	})
 	switch {
 	case !s.repeatable:
 		s.forgoRepeats()
 	case !s.lasting:
-		s.notice("soak-restarts", "each round had fresh topics and new instances, since a store, or a table that may be off, is judged only as a whole")
+		s.notice("soak-restarts", "each round had fresh topics and new instances, since rows, calls and tables that may be off are judged only as a whole")
 	case !s.modelled() || s.spec.Input.listed() > 0:
 		s.notice("can-cancel", "the same %s were sent again and again, so the loss of one and a duplicate of it in the same round cannot be told from neither",
 			reports.Count(len(s.blocks[0].events), "event"))
@@ -168,11 +169,23 @@ func (s *soak) schedule() []faults.Fault {
 	if len(affordable) > 0 && s.random.IntN(rarity/2) == 0 {
 		first = affordable[s.random.IntN(len(affordable))]
 	}
-	first.N, second.N = 1, 1+s.random.IntN(2)
+	first.N, second.N = 1+s.random.IntN(s.burst(first.Step)), 1+s.random.IntN(2)
 	if both := []faults.Fault{first, second}; s.random.IntN(3) == 0 && second.Step != history.Idle && s.menu.Allows(both, s.track.traits) {
 		return both
 	}
 	return []faults.Fault{first}
+}
+
+// burst is how many steps of a class may come hard on each other. A fault that is
+// armed between bursts would otherwise always strike the first.
+func (s *soak) burst(class history.Class) int {
+	switch {
+	case class == history.Effect:
+		return 8
+	case class == history.Produce && s.habits.Hold < time.Second:
+		return 3
+	}
+	return 1
 }
 
 // report tells the round that failed, and then looks for a case: the same faults,

@@ -205,6 +205,10 @@ func TestASoakDoesNotBlameAProcessorThatRemembers(t *testing.T) {
 	}
 }
 
+func TestASoakOfAStreamAndACachedTable(t *testing.T) {
+	soaked(t, reference(t, "vehicles", "crash"), 30*time.Second, reports.Holds)
+}
+
 func TestASoakThatProvedNothingIsInconclusive(t *testing.T) {
 	soaked(t, reference(t, "uppercase/exactly-once"), 5*time.Second, reports.Inconclusive, "before it had tried", "zombie")
 	soaked(t, reference(t, "uppercase/exactly-once", "sink-failure"), 5*time.Second, reports.Inconclusive, "None of the faults")

@@ -64,8 +64,12 @@ type round struct {
 // stint returns its last round, and how many blocks it has sent.
 func (s *soak) stint(ctx context.Context) (_ *trial, blocks int, err error) {
 	t := &stint{soak: s, ctx: ctx, books: newBooks(s.engine), writtenOff: time.Now()}
-	// The cluster is made ready for the kinds of fault that a scenario names.
-	scenario := s.scenario(nil, s.track.traits.Instances)
+	opening, _, err := t.nextBlock()
+	if err != nil {
+		return nil, 0, err
+	}
+	// A run is made ready for the events and the kinds of fault that its scenario names.
+	scenario := s.scenario(opening.events, s.track.traits.Instances)
 	for _, form := range s.track.sites {
 		if !slices.ContainsFunc(scenario.Faults, func(f faults.Fault) bool { return f.Kind == form.Kind }) {
 			form.N = never
@@ -76,7 +80,7 @@ func (s *soak) stint(ctx context.Context) (_ *trial, blocks int, err error) {
 	if err = cmp.Or(err, t.failure); err != nil {
 		return nil, 0, err
 	}
-	if outcome.Seen.Garbled != nil {
+	if outcome.Seen.Garbled != nil || outcome.Seen.StaleState {
 		return nil, 0, s.diagnoseStart(scenario, outcome)
 	}
 	t.observe(outcome.History)
@@ -89,7 +93,6 @@ func (s *soak) stint(ctx context.Context) (_ *trial, blocks int, err error) {
 
 func (t *stint) conduct(live stage.Live) (goOn bool) {
 	t.live = live
-	live.Disarm()
 	for t.paced = time.Now(); ; {
 		t.round = round{began: time.Now(), firedAt: map[string]time.Time{}}
 		if t.roll(); !t.goesOn() {
@@ -163,17 +166,20 @@ func (t *stint) roll() {
 	}
 }
 
+// nextBlock gives each stint of one block other events.
+func (t *stint) nextBlock() (_ *block, again bool, _ error) {
+	if !t.repeatable {
+		return t.block(t.ctx, t.scenarios)
+	}
+	return t.block(t.ctx, t.blocks)
+}
+
 // queue adds a block to the round.
 func (t *stint) queue(ends bool) {
 	if t.over() {
 		return
 	}
-	// A stint of one block takes the next, so that each has other events.
-	n := t.blocks
-	if !t.repeatable {
-		n = t.scenarios
-	}
-	next, again, err := t.block(t.ctx, n)
+	next, again, err := t.nextBlock()
 	if err != nil {
 		t.failure = err
 		return
@@ -183,7 +189,7 @@ func (t *stint) queue(ends bool) {
 		perWave = min(perWave, max(1, len(next.events)/4)) // or there would be no second step to strike at
 	}
 	from := len(t.books.events)
-	t.live.Queue(t.books.add(next, ends, func(place int) int { return from + (place-from)/perWave }))
+	t.failure = t.live.Queue(t.books.add(next, ends, func(place int) int { return from + (place-from)/perWave }))
 	t.blocks, t.events, t.bytes, t.size, t.wrapped = t.blocks+1, t.events+len(next.events), t.bytes+next.bytes, t.size+next.bytes, t.wrapped || again
 }
 

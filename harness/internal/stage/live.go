@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -10,12 +11,28 @@ import (
 
 // A Live is a run whose events and faults are chosen as it goes. Only the
 // function in [Config.Conduct] may use it.
-type Live struct{ r *run }
+type Live struct {
+	r *run
+	// decoded holds each output topic's records, so that none is decoded twice.
+	decoded map[string][]history.Record
+}
+
+// A Codec writes events as the processor reads them, and reads what it writes.
+type Codec interface {
+	Encode([]history.Record) ([]history.Record, error)
+	Decode([]history.Record) []history.Record
+}
 
 // conducted reports whether the run is to go on to its last wave.
 func (r *run) conducted() bool {
-	r.injector.Steady = r.Conduct != nil
-	return r.Conduct == nil || r.Conduct(Live{r})
+	if r.Conduct == nil {
+		return true
+	}
+	// The scenario's own events and faults have only shown what to make ready for.
+	r.injector.Steady = true
+	r.injector.Disarm()
+	r.feeder.forget()
+	return r.Conduct(Live{r, map[string][]history.Record{}})
 }
 
 // Over reports whether there is no point in going on.
@@ -31,8 +48,15 @@ func (f *feeder) change(do func()) {
 	f.locked(do)
 }
 
+func (f *feeder) forget() { f.change(func() { f.run.Events, f.input, f.next = nil, nil, 0 }) }
+
 // Queue adds events, in the order of their waves, behind those so far.
-func (l Live) Queue(events []history.Record) {
+func (l Live) Queue(events []history.Record) (err error) {
+	if l.r.Codec != nil {
+		if events, err = l.r.Codec.Encode(events); err != nil {
+			return err
+		}
+	}
 	f := l.r.feeder
 	f.change(func() {
 		l.r.Events = append(l.r.Events, events...)
@@ -41,6 +65,7 @@ func (l Live) Queue(events []history.Record) {
 			f.input = append(f.input, event)
 		}
 	})
+	return nil
 }
 
 // Queued reports whether a wave is waiting, other than the last.
@@ -54,7 +79,22 @@ func (l Live) Send() int {
 }
 
 // Look returns the history since Forget, without its steps.
-func (l Live) Look() *history.History { return l.r.look() }
+func (l Live) Look() *history.History { return l.decode(l.r.look()) }
+
+func (l Live) decode(h *history.History) *history.History {
+	if l.r.Codec == nil {
+		return h
+	}
+	plain := *h
+	plain.Output = maps.Clone(h.Output)
+	for _, topic := range l.r.Outputs {
+		if fresh := h.Output[topic]; len(fresh) > len(l.decoded[topic]) {
+			l.decoded[topic] = append(l.decoded[topic], l.r.Codec.Decode(fresh[len(l.decoded[topic]):])...)
+		}
+		plain.Output[topic] = slices.Clip(l.decoded[topic])
+	}
+	return &plain
+}
 
 // Steps returns the steps since Forget.
 func (l Live) Steps() []history.Step { return l.r.proxy.Steps() }
@@ -123,7 +163,7 @@ func (l Live) Await(complete func(*history.History) bool) (completed bool) {
 	r.await(0, l.patience(), func() bool {
 		began := time.Now()
 		calm := l.Calm()
-		h := r.look()
+		h := l.Look()
 		if completed = complete(h) && calm; completed || l.Over() {
 			return true
 		}
@@ -135,12 +175,15 @@ func (l Live) Await(complete func(*history.History) bool) (completed bool) {
 }
 
 // Finish gives the test that the wait after the last wave goes by.
-func (l Live) Finish(complete func(*history.History) bool) { l.r.Complete = complete }
+func (l Live) Finish(complete func(*history.History) bool) {
+	l.r.Complete = func(h *history.History) bool { return complete(l.decode(h)) }
+}
 
 // Forget starts the history anew. Every wave must have been sent, and the run be calm.
 func (l Live) Forget() {
-	r, f := l.r, l.r.feeder
-	f.change(func() { r.Events, f.input, f.next = nil, nil, 0 })
+	r := l.r
+	r.feeder.forget()
+	clear(l.decoded)
 	for _, log := range r.reader.topics {
 		log.records, log.aborted = nil, 0
 	}

@@ -68,6 +68,8 @@ type Config struct {
 	// Conduct, if set, leads the run once the processor has started. It reports
 	// whether to go on to the waves that are still queued.
 	Conduct func(Live) bool
+	// Codec, if set, stands between Conduct and the topics.
+	Codec Codec
 }
 
 // An Outcome is a history, and what else the run showed of the processor.
