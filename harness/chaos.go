@@ -156,7 +156,7 @@ func (c *chaos) add(spec Spec, earlier reports.Run) error {
 		return fmt.Errorf("%s reads no events, so it cannot be soaked in them: explore it", e.spec.Name)
 	}
 	m := &campaign{search: e.newSearch(false), chaos: c}
-	m.journal = newJournal(e.spec, c.Shard, c.began)
+	m.journal, m.leisure = newJournal(e.spec, c.Shard, c.began), min(c.For/20, 2*time.Minute)
 	for _, result := range earlier.Results {
 		for _, v := range result.Violations {
 			if result.Name == e.spec.Name && v.Case != "" {

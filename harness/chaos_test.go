@@ -212,6 +212,21 @@ func TestResultsThatCannotBeWrittenEndTheRun(t *testing.T) {
 	mentions(t, err.Error(), "the results cannot be written to "+s.Results)
 }
 
+func TestASoakInAvro(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes several seconds")
+	}
+	t.Parallel()
+	s := withOutput(spec(properties.AtLeastOnce, repacking), harness.Output{Name: "out", Model: func(event harness.Record) []harness.Record {
+		return []harness.Record{{Value: event.Value}}
+	}})
+	s.Input, s.Instances, s.Faults, s.Scenarios = harness.Avro{Value: fileWith(t, "parcel.avsc", parcel)}.Draw("in"), 1, []string{"reply-lost"}, 3
+	run := chaos(t, harness.Plan{Soak: true, FaultEvery: 300 * time.Millisecond}, s)
+	if soak := run.Results[0].Soak; run.Verdict != reports.Holds || run.Scenarios != 3 || soak.Outputs < soak.Events || soak.Events == 0 {
+		t.Error(run)
+	}
+}
+
 func TestBadPlans(t *testing.T) {
 	s, endless := soundSpec(), soundSpec()
 	endless.Scenarios = 0

@@ -20,7 +20,7 @@ type course struct {
 	reports.Soak
 	began time.Time
 	lag   int64
-	// unrolled lists the kinds of fault that no round has yet been aimed at.
+	// unrolled names the cards that have not been played.
 	unrolled []string
 
 	interval time.Duration

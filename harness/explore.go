@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/properties/history"
@@ -59,6 +60,8 @@ type search struct {
 	found func()
 	// alone is the first fault-free run, and learnt the one made for saved cases.
 	alone, learnt *trial
+	// leisure is how much longer than a check it may shrink on the real clock.
+	leisure time.Duration
 	// journal is nil unless the results are kept.
 	journal *journal
 	// essential holds the classes that a check must have tried, and attempted

@@ -27,8 +27,9 @@ type soak struct {
 	// long holds the forms that take too long to be more than a few.
 	long   []faults.Fault
 	random *rand.Rand
-	// deck holds the kinds of fault that are yet to come in this lap.
-	deck []string
+	// deck holds the cards that are yet to come in this lap.
+	deck []card
+	laps int
 	// repeatable: a stint may send the same events again. lasting: it may have more than one round.
 	repeatable, lasting bool
 
@@ -53,7 +54,7 @@ func (m *campaign) soak(ctx context.Context) error {
 	}
 	m.locked(func() {
 		m.notePossible(s.track.sites)
-		m.course = &course{Soak: reports.Soak{Rate: m.chaos.Rate}, began: time.Now(), interval: time.Second, unrolled: s.kinds()}
+		m.course = &course{Soak: reports.Soak{Rate: m.chaos.Rate}, began: time.Now(), interval: time.Second, unrolled: s.cardNames()}
 		m.surveyed = true
 	})
 	for !s.timeIsUp() && ctx.Err() == nil {
@@ -61,12 +62,8 @@ func (m *campaign) soak(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if t.failed() && !s.modelled() && blocks > 1 && t.History.Ending != history.Looping {
-			// The reference may hold only up to some number of repeats, as with a threshold.
-			if same, err := s.supply.repeats(ctx, blocks); err == nil && !same {
-				s.forgoRepeats()
-				continue
-			}
+		if t.failed() && !s.modelled() && s.blamesReference(ctx, t, blocks) {
+			continue
 		}
 		m.locked(func() { m.record(job{}, t) })
 		if t.failed() {
@@ -79,6 +76,28 @@ func (m *campaign) soak(ctx context.Context) error {
 	}
 	m.locked(func() { m.over = ctx.Err() == nil })
 	return nil
+}
+
+// blamesReference reports whether a stint would have failed without its faults too.
+// The reference may hold only up to some number of repeats, as with a threshold, or
+// only at the offsets that it was made at. A doubt that cannot be settled leaves the violation.
+func (s *soak) blamesReference(ctx context.Context, t *trial, blocks int) bool {
+	if blocks > 1 && t.History.Ending != history.Looping {
+		if same, err := s.supply.repeats(ctx, blocks); err == nil && !same {
+			s.forgoRepeats()
+			return true
+		}
+	}
+	if blocks > 1 || !t.Has(properties.Unexpected) || !slices.ContainsFunc(t.fired(), faults.Fault.ShiftsOffsets) {
+		return false
+	}
+	whole := *t
+	whole.scenario.Events = s.blocks[0].events
+	if checked, err := s.unlessOffsetsShow(ctx, &whole, t.Against); err != nil || checked.failed() {
+		return false
+	}
+	s.discard(faults.Fault.ShiftsOffsets)
+	return true
 }
 
 // takeRealClock also sets apart the faults that outlast a client's timeouts.
@@ -137,55 +156,6 @@ func (s *soak) forgoRepeats() {
 
 func (s *soak) timeIsUp() bool {
 	return s.spec.Scenarios > 0 && s.scenarios >= s.spec.Scenarios || s.chaos.left() <= 0
-}
-
-// kinds lists those that can open a round.
-func (s *soak) kinds() []string {
-	return keep(faults.Kinds(), func(kind string) bool {
-		return slices.ContainsFunc(s.track.sites, func(f faults.Fault) bool { return f.Kind == kind && f.OnDataPath() })
-	})
-}
-
-// schedule draws a round's faults: one of the next kind, and at times another.
-// The first lap has the likeliest kinds first, and later ones have them twice.
-func (s *soak) schedule() []faults.Fault {
-	if len(s.deck) == 0 {
-		if s.deck = s.kinds(); s.scenarios > 0 {
-			s.deck = append(s.deck, s.deck[:min(len(s.deck), 4)]...)
-			s.random.Shuffle(len(s.deck), func(i, j int) { s.deck[i], s.deck[j] = s.deck[j], s.deck[i] })
-		}
-	}
-	if len(s.deck) == 0 {
-		return nil
-	}
-	kind := s.deck[0]
-	s.deck = s.deck[1:]
-	sites := keep(s.track.sites, func(f faults.Fault) bool { return f.Kind == kind && f.OnDataPath() })
-	first, second := sites[s.random.IntN(len(sites))], anyKind(s.random, s.track.sites)
-	const rarity = 8
-	affordable := keep(s.long, func(f faults.Fault) bool {
-		return f.Kind == kind && rarity*f.For < min(s.chaos.left(), s.chaos.elapsed())
-	})
-	if len(affordable) > 0 && s.random.IntN(rarity/2) == 0 {
-		first = affordable[s.random.IntN(len(affordable))]
-	}
-	first.N, second.N = 1+s.random.IntN(s.burst(first.Step)), 1+s.random.IntN(2)
-	if both := []faults.Fault{first, second}; s.random.IntN(3) == 0 && second.Step != history.Idle && s.menu.Allows(both, s.track.traits) {
-		return both
-	}
-	return []faults.Fault{first}
-}
-
-// burst is how many steps of a class may come hard on each other. A fault that is
-// armed between bursts would otherwise always strike the first.
-func (s *soak) burst(class history.Class) int {
-	switch {
-	case class == history.Effect:
-		return 8
-	case class == history.Produce && s.habits.Hold < time.Second:
-		return 3
-	}
-	return 1
 }
 
 // report tells the round that failed, and then looks for a case: the same faults,

@@ -58,9 +58,9 @@ func reference(t *testing.T, name string, kinds ...string) harness.Spec {
 }
 
 func TestASoakOfATransactionalProcessorAccountsForEveryRecord(t *testing.T) {
-	result := soaked(t, reference(t, "uppercase/exactly-once"), 70*time.Second, reports.Holds)
+	result := soaked(t, reference(t, "uppercase/exactly-once"), 100*time.Second, reports.Holds)
 	soak := result.Soak
-	if soak.Events < 1300 || soak.Events > 1500 || soak.Outputs != soak.Events || len(soak.Samples) < 69 || len(soak.Faults) < 17 {
+	if soak.Events < 1900 || soak.Events > 2200 || soak.Outputs != soak.Events || len(soak.Samples) < 99 || len(soak.Faults) < 28 {
 		t.Errorf("%d events, %d outputs, %d samples and %d faults", soak.Events, soak.Outputs, len(soak.Samples), len(soak.Faults))
 	}
 	for _, fault := range soak.Faults {
@@ -79,7 +79,7 @@ func TestSoaksRaiseNoFalseAlarm(t *testing.T) {
 		"fixed/12-retry-reorders", "fixed/24-seen-set-in-memory",
 	} {
 		t.Run(name, func(t *testing.T) {
-			soaked(t, reference(t, name, "crash", "stop", "error", "aborted-input"), 40*time.Second, reports.Holds)
+			soaked(t, reference(t, name, "crash", "stop", "error", "aborted-input"), 90*time.Second, reports.Holds)
 		})
 	}
 }
@@ -205,8 +205,18 @@ func TestASoakDoesNotBlameAProcessorThatRemembers(t *testing.T) {
 	}
 }
 
+func TestASoakDoesNotBlameOutputThatHoldsOffsets(t *testing.T) {
+	s := spec(properties.ExactlyOnce, func(ctx context.Context, env harness.Env) error {
+		return delivery.ExactlyOnce(ctx, delivery.App{Group: "g", Topics: []string{"in"}, Handle: func(_ context.Context, r *kgo.Record) ([]*kgo.Record, error) {
+			return out(fmt.Appendf(nil, "%d %s", r.Offset, r.Value)), nil
+		}}, env.Index, env.KgoOpts()...)
+	})
+	s.Faults, s.Instances = []string{"reply-lost", "aborted-input"}, 1
+	soaked(t, s, time.Minute, reports.Holds, "offsets-in-output")
+}
+
 func TestASoakOfAStreamAndACachedTable(t *testing.T) {
-	soaked(t, reference(t, "vehicles", "crash"), 30*time.Second, reports.Holds)
+	soaked(t, reference(t, "vehicles", "crash"), 150*time.Second, reports.Holds)
 }
 
 func TestASoakThatProvedNothingIsInconclusive(t *testing.T) {

@@ -53,6 +53,7 @@ type stint struct {
 type round struct {
 	began      time.Time
 	sent, size int
+	card       string
 	armed      []faults.Fault
 	firedAt    map[string]time.Time
 	// owed is how many events had been sent when the faults were over, and
@@ -133,7 +134,8 @@ func (t *stint) goesOn() bool {
 
 // roll keeps events flowing through one schedule of faults, and to the end of a block.
 func (t *stint) roll() {
-	schedule := t.schedule()
+	var schedule []faults.Fault
+	t.card, schedule = t.deal()
 	arm := func() { t.armed, schedule = append(t.armed, t.live.Arm(schedule)...), nil }
 	if !t.repeatable || slices.ContainsFunc(schedule, func(f faults.Fault) bool { return f.Step == history.Idle }) {
 		arm()
@@ -297,9 +299,7 @@ func (t *stint) prove() bool {
 
 func (t *stint) chartRound(fired []string, passed bool) {
 	t.locked(func() {
-		if len(t.armed) > 0 {
-			t.course.unrolled = slices.DeleteFunc(t.course.unrolled, func(kind string) bool { return kind == t.armed[0].Kind })
-		}
+		t.course.unrolled = slices.DeleteFunc(t.course.unrolled, func(name string) bool { return name == t.card })
 		for _, fault := range fired {
 			at, recovery := cmp.Or(t.firedAt[fault], time.Now()), -1.0
 			if passed || !t.recovered.IsZero() {

@@ -118,7 +118,7 @@ func (s *search) describe(failure *trial) reports.Violation {
 func (s *search) minimize(ctx context.Context, failure *trial) *reports.Violation {
 	if failure.clock == realTime {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, realClockShrinking+4*s.habits.Duration)
+		ctx, cancel = context.WithTimeout(ctx, realClockShrinking+4*s.habits.Duration+s.leisure)
 		defer cancel()
 	}
 	from := len(failure.scenario.Events)
