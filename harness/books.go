@@ -51,10 +51,8 @@ func newBooks(e *engine) *books {
 
 func (b *books) add(next *block, ends bool, waveOf func(int) int) []Record {
 	for i, a := range b.accounts {
-		for _, mark := range next.marks[i] {
-			if a.ledger != nil {
-				a.ledger.Expect(mark)
-			}
+		if a.ledger != nil {
+			a.ledger.Expect(next.marks[i]...)
 		}
 	}
 	return b.batch.add(next, ends, waveOf)
@@ -74,10 +72,11 @@ func (b *books) observe(h *history.History, sent int) (events, outputs, lag int)
 			a.read = len(records)
 			continue
 		}
-		for ; a.read < len(records); a.read++ {
-			if a.ledger.Observe(records[a.read]) == properties.Late {
+		for _, standing := range a.ledger.Observe(records[min(a.read, len(records)):]...) {
+			if standing == properties.Late {
 				a.late[a.read] = true
 			}
+			a.read++
 		}
 		if expected, owed := a.ledger.Progress(); expected > 0 {
 			unanswered = max(unanswered, 0, sent-len(b.events)*(expected-owed)/expected)

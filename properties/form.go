@@ -74,9 +74,14 @@ func (r Rule) Identifies(record history.Record) bool {
 	return ok
 }
 
+func mayBeJSON(value []byte) bool {
+	trimmed := bytes.TrimSpace(value)
+	return len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[')
+}
+
 // parseJSON reads an object or an array. Numbers stay as written, so large ones stay exact.
 func parseJSON(value []byte) (tree any, ok bool) {
-	if trimmed := bytes.TrimSpace(value); len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' || !utf8.Valid(value) || !json.Valid(value) {
+	if !mayBeJSON(value) || !utf8.Valid(value) || !json.Valid(value) {
 		return nil, false
 	}
 	decoder := json.NewDecoder(bytes.NewReader(value))

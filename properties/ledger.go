@@ -2,6 +2,7 @@ package properties
 
 import (
 	"hash/maphash"
+	"slices"
 
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -13,10 +14,21 @@ type Mark uint64
 var markSeed = maphash.MakeSeed()
 
 // Mark is the same for as long as the process runs.
-func (r Rule) Mark(record history.Record) Mark { return Mark(maphash.String(markSeed, r.form(record))) }
+func (r Rule) Mark(record history.Record) Mark {
+	if r.Table || r.Identity != "" || len(r.Ignore) > 0 || mayBeJSON(record.Key) || mayBeJSON(record.Value) {
+		return Mark(maphash.String(markSeed, r.form(record)))
+	}
+	return spellingOf(record)
+}
+
+// spellingOf is the mark of a record that is its own form.
+func spellingOf(record history.Record) Mark {
+	var scratch [256]byte
+	return Mark(maphash.Bytes(markSeed, appendBytes(scratch[:0], record)))
+}
 
 // A Standing is what a ledger makes of an output record.
-type Standing int
+type Standing uint8
 
 // The standings.
 const (
@@ -34,7 +46,8 @@ const (
 // record, only a count for each mark.
 type Ledger struct {
 	rule     Rule
-	accounts map[Mark]account
+	accounts accounts
+	round    uint32
 	// spellings spares parsing a JSON record each time that it comes.
 	spellings map[Mark]Mark
 	// late holds what was given up on, in this period and in the one before.
@@ -44,62 +57,69 @@ type Ledger struct {
 	broken         bool
 }
 
-type account struct {
-	owed    int32
-	earlier bool
-}
-
 // NewLedger takes the rule of an output that is not a table.
 func NewLedger(rule Rule) *Ledger {
-	return &Ledger{rule: rule, accounts: map[Mark]account{}, spellings: map[Mark]Mark{}, late: [2]map[Mark]int32{{}, {}}}
+	return &Ledger{rule: rule, accounts: accounts{slots: make([]account, 64)}, round: 1, spellings: map[Mark]Mark{}, late: [2]map[Mark]int32{{}, {}}}
 }
 
-// Expect adds a record to what is owed. It must come before its event is sent.
-func (l *Ledger) Expect(mark Mark) {
-	entry := l.accounts[mark]
-	entry.owed++
-	l.accounts[mark] = entry
-	l.expected++
-	l.owed++
+// Expect adds records to what is owed. It must come before their events are sent.
+func (l *Ledger) Expect(marks ...Mark) {
+	for some := range slices.Chunk(marks, warmMarks) {
+		l.accounts.warm(some)
+		for _, mark := range some {
+			l.accounts.open(mark, l.round).owed++
+		}
+	}
+	l.expected, l.owed = l.expected+len(marks), l.owed+len(marks)
 }
 
-func (l *Ledger) find(record history.Record) (mark Mark, entry account, known bool) {
+// find returns an empty account for a record that was never expected.
+func (l *Ledger) find(record history.Record, spelling Mark) *account {
 	if l.rule.Identity != "" {
-		mark = l.rule.Mark(record)
-		entry, known = l.accounts[mark]
-		return mark, entry, known
+		return l.accounts.slot(l.rule.Mark(record))
 	}
-	var scratch [256]byte
-	spelling := Mark(maphash.Bytes(markSeed, appendBytes(scratch[:0], record)))
-	if entry, known = l.accounts[spelling]; known {
-		return spelling, entry, true
+	if entry := l.accounts.slot(spelling); entry.since != 0 {
+		return entry
 	}
-	if mark, known = l.spellings[spelling]; !known {
+	mark, known := l.spellings[spelling]
+	if !known {
 		// A field that is ignored gives each record a spelling of its own.
-		if mark = l.rule.Mark(record); len(l.spellings) < len(l.accounts) && len(l.rule.Ignore) == 0 {
+		if mark = l.rule.Mark(record); len(l.spellings) < l.accounts.used && len(l.rule.Ignore) == 0 {
 			l.spellings[spelling] = mark
 		}
 	}
-	entry, known = l.accounts[mark]
-	return mark, entry, known
+	return l.accounts.slot(mark)
 }
 
-// Observe enters an output record.
-func (l *Ledger) Observe(record history.Record) Standing {
-	mark, entry, known := l.find(record)
+// Observe enters output records.
+func (l *Ledger) Observe(records ...history.Record) []Standing {
+	standings := make([]Standing, 0, len(records))
+	var spellings [warmMarks]Mark
+	for some := range slices.Chunk(records, warmMarks) {
+		for i := range some {
+			spellings[i] = spellingOf(some[i])
+		}
+		l.accounts.warm(spellings[:len(some)])
+		for i := range some {
+			standings = append(standings, l.enter(l.find(some[i], spellings[i])))
+		}
+	}
+	return standings
+}
+
+func (l *Ledger) enter(entry *account) Standing {
 	switch {
-	case !known:
+	case entry.since == 0:
 		l.broken = true
 		return Stranger
 	case entry.owed > 0:
 		entry.owed--
-		l.accounts[mark] = entry
 		l.owed--
 		return Due
 	}
 	for _, late := range [...]map[Mark]int32{l.late[1], l.late[0]} {
-		if late[mark] > 0 {
-			late[mark]--
+		if late[entry.mark] > 0 {
+			late[entry.mark]--
 			return Late
 		}
 	}
@@ -118,22 +138,21 @@ func (l *Ledger) Broken() bool { return l.broken }
 
 // Earlier reports whether a round before this one expected such a record.
 func (l *Ledger) Earlier(record history.Record) bool {
-	_, entry, _ := l.find(record)
-	return entry.earlier
+	since := l.find(record, spellingOf(record)).since
+	return since != 0 && since < l.round
 }
 
 // Close ends a round. What is still owed may come late, until the second
 // call of WriteOff from now.
 func (l *Ledger) Close() {
-	for mark, entry := range l.accounts {
-		if entry.owed > 0 {
-			l.late[0][mark] += entry.owed
-		}
-		if settled := (account{earlier: true}); entry != settled {
-			l.accounts[mark] = settled
+	for i := 0; l.owed > 0; i++ {
+		if entry := &l.accounts.slots[i]; entry.owed > 0 {
+			l.late[0][entry.mark] += entry.owed
+			l.owed, entry.owed = l.owed-int(entry.owed), 0
 		}
 	}
-	l.expected, l.owed = 0, 0
+	l.expected = 0
+	l.round++
 }
 
 // WriteOff keeps old losses from hiding new duplicates for ever.

@@ -27,9 +27,7 @@ func TestALedgerAgreesWithTheJudge(t *testing.T) {
 		rule.Output, rule.Guarantee = "out", rapid.SampledFrom(guarantees).Draw(t, "guarantee")
 		owed, came := some.Draw(t, "owed"), some.Draw(t, "came")
 		ledger := ledgerOf(rule, owed)
-		for _, r := range came {
-			ledger.Observe(r)
-		}
+		ledger.Observe(came...)
 		var all []properties.Expected
 		for _, r := range owed {
 			all = append(all, properties.Expected{Record: r, Event: properties.NoEvent})
@@ -42,6 +40,22 @@ func TestALedgerAgreesWithTheJudge(t *testing.T) {
 	})
 }
 
+func TestALedgerKeepsEveryAccountAsItGrows(t *testing.T) {
+	var owed []history.Record
+	for i := range 5000 {
+		owed = append(owed, record(strconv.Itoa(i/2)))
+	}
+	ledger := ledgerOf(properties.Rule{Guarantee: exactly}, owed)
+	for _, r := range owed {
+		if got := ledger.Observe(r)[0]; got != properties.Due {
+			t.Fatalf("%s is %v", r.Value, got)
+		}
+	}
+	if ledger.Short() || ledger.Observe(owed[0])[0] != properties.Surplus || ledger.Observe(record("x"))[0] != properties.Stranger {
+		t.Error("it does not balance")
+	}
+}
+
 func TestWhatALedgerGaveUpOnMayComeLateButNotForEver(t *testing.T) {
 	for writeOffs, want := range []properties.Standing{properties.Late, properties.Late, properties.Surplus} {
 		ledger := ledgerOf(properties.Rule{Guarantee: atMost}, records("a"))
@@ -49,10 +63,10 @@ func TestWhatALedgerGaveUpOnMayComeLateButNotForEver(t *testing.T) {
 		for range writeOffs {
 			ledger.WriteOff()
 		}
-		if got := ledger.Observe(record("a")); got != want || ledger.Broken() != (want == properties.Surplus) {
+		if got := ledger.Observe(record("a"))[0]; got != want || ledger.Broken() != (want == properties.Surplus) {
 			t.Errorf("after %d write-offs it is %v, not %v", writeOffs, got, want)
 		}
-		if got := ledger.Observe(record("a")); got != properties.Surplus || !ledger.Earlier(record("a")) {
+		if got := ledger.Observe(record("a"))[0]; got != properties.Surplus || !ledger.Earlier(record("a")) {
 			t.Errorf("a second copy is %v", got)
 		}
 	}
@@ -83,25 +97,32 @@ func BenchmarkLedger(b *testing.B) {
 	const pool = 1 << 14
 	for _, form := range []struct {
 		name, opening, closing string
-		pooled                 bool
+		pooled, slow           bool
 		ignore                 []string
 	}{
 		{name: "distinct", opening: "invoice "},
+		{name: "distinct-json", opening: `{"total": 12.5, "id": `, closing: "}", slow: true},
 		{name: "soak-json", opening: `{"total": 12.5, "id": `, closing: "}", pooled: true},
-		{name: "soak-json-ignoring", opening: `{"at": 5, "id": `, closing: "}", pooled: true, ignore: []string{"at"}},
+		{name: "soak-json-ignoring", opening: `{"at": 5, "id": `, closing: "}", pooled: true, slow: true, ignore: []string{"at"}},
 	} {
 		for _, n := range []int{100_000, 1_000_000, 10_000_000} {
-			if form.ignore != nil && n > 100_000 {
+			if form.slow && n > 100_000 {
 				continue
 			}
 			b.Run(fmt.Sprintf("%s/%d", form.name, n), func(b *testing.B) {
 				rule := properties.Rule{Guarantee: exactly, Ignore: form.ignore}
-				key, value, round := []byte("customer"), make([]byte, 0, 64), n
+				round := n
 				if form.pooled {
 					round = pool
 				}
-				nth := func(i int) history.Record {
-					return history.Record{Key: key, Value: append(strconv.AppendInt(append(value, form.opening...), int64(i), 10), form.closing...)}
+				// Records come in batches, as they are fetched.
+				key, batch := []byte("customer"), make([]history.Record, 512)
+				from := func(first, end int) []history.Record {
+					made := batch[:min(len(batch), end-first)]
+					for i := range made {
+						made[i].Key, made[i].Value = key, append(strconv.AppendInt(append(made[i].Value[:0], form.opening...), int64(first+i), 10), form.closing...)
+					}
+					return made
 				}
 				var ledger *properties.Ledger
 				before := liveBytes()
@@ -110,17 +131,18 @@ func BenchmarkLedger(b *testing.B) {
 					var marks []properties.Mark
 					for done := 0; done < n; done += round {
 						size := min(round, n-done)
-						for i := range size {
-							if !form.pooled {
-								ledger.Expect(rule.Mark(nth(i)))
-								continue
-							} else if i == len(marks) {
-								marks = append(marks, rule.Mark(nth(i)))
+						for first := 0; first < size && done == 0; first += len(batch) {
+							for _, r := range from(first, size) {
+								marks = append(marks, rule.Mark(r))
 							}
-							ledger.Expect(marks[i])
+							if !form.pooled {
+								ledger.Expect(marks...)
+								marks = marks[:0]
+							}
 						}
-						for i := range size {
-							ledger.Observe(nth(i))
+						ledger.Expect(marks[:min(size, len(marks))]...)
+						for first := 0; first < size; first += len(batch) {
+							ledger.Observe(from(first, size)...)
 						}
 						if ledger.Short() || ledger.Broken() {
 							b.Fatal("the ledger does not balance")
