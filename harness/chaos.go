@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/onceover-dev/onceover/reports"
@@ -23,7 +24,7 @@ const (
 
 // A Plan says how a chaos run spends its time.
 type Plan struct {
-	// For is how long it lasts. It may be left out if each spec has a Budget, or
+	// For is how long it lasts; a soak counts from its first event. It may be left out if each spec has a Budget, or
 	// Scenarios, which then counts those of all shards together.
 	For time.Duration
 	// Shard picks this run's part of the work. All shards need the same seed.
@@ -36,7 +37,7 @@ type Plan struct {
 	// FaultEvery is the least time from one of a soak's faults to the next. The default is 2 s.
 	FaultEvery time.Duration
 
-	// Earlier lists folders of results to compare with. Their cases are replayed first.
+	// Earlier lists folders of results to compare with. Exploring replays their cases first.
 	Earlier []string
 	// Progress, if set, is told a few times a second how the run stands.
 	Progress func(Status)
@@ -66,6 +67,10 @@ func (p Plan) completed(specs []Spec) (Plan, error) {
 		return p, fmt.Errorf("the rate is %v: give up to %d events a second", p.Rate, maxRate)
 	case p.For == 0 && slices.ContainsFunc(specs, func(s Spec) bool { return s.Scenarios == 0 && s.Budget == 0 }):
 		return p, errors.New("a chaos run needs an end: say how long it is for, or how many scenarios it has")
+	}
+	if budgets := convert(specs, func(s Spec) time.Duration { return s.Budget }); p.For == 0 && slices.Min(budgets) > 0 {
+		longest := slices.Max(budgets)
+		p.For = longest - min(longest/10, time.Minute) // the rest is for what is under way
 	}
 	p.Shard, p.Rate, p.FaultEvery = cmp.Or(p.Shard, Shard{1, 1}), cmp.Or(p.Rate, defaultRate), cmp.Or(p.FaultEvery, defaultFaultEvery)
 	return p, p.Shard.check()
@@ -131,6 +136,8 @@ type chaos struct {
 	began     time.Time
 	campaigns []*campaign
 	abort     context.CancelCauseFunc
+	// uncounted is the time that a soak took to get ready.
+	uncounted atomic.Int64
 
 	mu      sync.Mutex
 	current *campaign
@@ -149,7 +156,7 @@ func (c *chaos) add(spec Spec, earlier reports.Run) error {
 		return fmt.Errorf("%s reads no events, so it cannot be soaked in them: explore it", e.spec.Name)
 	}
 	m := &campaign{search: e.newSearch(false), chaos: c}
-	m.journal = newJournal(e.spec, c.Shard, c.began)
+	m.journal, m.leisure = newJournal(e.spec, c.Shard, c.began), min(c.For/20, 2*time.Minute)
 	for _, result := range earlier.Results {
 		for _, v := range result.Violations {
 			if result.Name == e.spec.Name && v.Case != "" {
@@ -173,7 +180,11 @@ func (c *chaos) left() time.Duration {
 	if c.For == 0 {
 		return math.MaxInt64
 	}
-	return c.For - time.Since(c.began)
+	return c.For - c.elapsed()
+}
+
+func (c *chaos) elapsed() time.Duration {
+	return time.Since(c.began) - time.Duration(c.uncounted.Load())
 }
 
 // watch saves and reports the run until it is stopped. Every processor is on disk
@@ -206,7 +217,7 @@ func (c *chaos) watch() (stop func()) {
 }
 
 func (c *chaos) status(current *campaign) Status {
-	status := Status{Processor: current.spec.Name, Elapsed: time.Since(c.began)}
+	status := Status{Processor: current.spec.Name, Elapsed: c.elapsed()}
 	for _, m := range c.campaigns {
 		m.saving.Lock()
 		saved := m.saved

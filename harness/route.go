@@ -32,14 +32,16 @@ type route struct {
 	base   []Record
 	tracks []*track
 	sweep  []site
-	// essential is how many of the sweep a verdict needs.
+	// essential is how many faults a verdict needs. The sweep has them at the second
+	// step of their class, then at the first, which is sure to come.
 	essential int
 	// cells holds the forms of each kind of fault at each class of step.
 	cells  [][]site
 	survey uint32
 
-	// next is the number to take up, and owed counts the essential scenarios that are yet to end.
-	next, owed int
+	// next is the number to take up, and owed holds this shard's essential faults until they are tried.
+	next int
+	owed map[int]bool
 	// aimed counts the schedules that steering has aimed at each cell.
 	aimed map[class]int
 }
@@ -47,7 +49,7 @@ type route struct {
 const setSize = 1 + schedulesPerDraw
 
 func (s *search) newRoute(shard Shard) *route {
-	r := &route{engine: s.engine, base: s.base.scenario.Events, aimed: map[class]int{}}
+	r := &route{engine: s.engine, base: s.base.scenario.Events, aimed: map[class]int{}, owed: map[int]bool{}}
 	cells := map[class][]site{}
 	for _, surveyed := range s.tracks {
 		tr := s.canonical(surveyed)
@@ -61,17 +63,49 @@ func (s *search) newRoute(shard Shard) *route {
 		r.cells = append(r.cells, cells[c])
 	}
 	plan := planSweep(r.tracks, nil)
-	r.sweep, r.essential = slices.Concat(plan.essential, plan.variants), len(plan.essential)
-	for i := range r.essential {
-		if shard.takes(i) {
-			r.owed++
+	firsts := slices.Clone(plan.essential)
+	for i := range firsts {
+		if firsts[i].fault.N = 1; shard.takes(i) {
+			r.owed[i] = true
 		}
 	}
+	r.sweep, r.essential = slices.Concat(plan.essential, firsts), len(plan.essential)
+	for _, at := range s.deeper(r.tracks[0]) {
+		if shard.takes(len(r.sweep)) {
+			r.owed[len(r.sweep)] = true
+		}
+		r.sweep = append(r.sweep, at)
+	}
+	r.sweep = append(r.sweep, plan.variants...)
 	return r
 }
 
-// canonical has each form of fault once, in a fixed order: at the second step of
-// its class if that moves data, as the sweep's events give at least two.
+// deeper lists what is essential past the second step: the plain faults at each
+// exchange with a dependency, and crashes in the later stages of a processor that repartitions.
+func (s *search) deeper(tr *track) (sites []site) {
+	const exchanges, stages = 24, 6
+	relays := false
+	for subscription := range s.alone.Seen.Consumed {
+		relays = relays || !slices.Contains(s.spec.Input.Topics(), subscription.Topic)
+	}
+	for _, form := range tr.sites {
+		last := 0
+		switch {
+		case !form.Plain() || form.With != "" || form.For != 0 || !form.OnDataPath() || form.Step == history.Idle:
+		case form.Step == history.Effect && len(s.spec.Dependencies) > 0:
+			last = exchanges
+		case relays:
+			last = stages
+		}
+		for form.N = 3; form.N <= last; form.N++ {
+			sites = append(sites, site{tr, form})
+		}
+	}
+	return sites
+}
+
+// canonical has each form of fault once, in a fixed order, at the second step of its
+// class if that moves data.
 func (s *search) canonical(surveyed *track) *track {
 	forms := map[faults.Fault]bool{}
 	for _, fault := range surveyed.sites {
@@ -90,15 +124,17 @@ func (s *search) canonical(surveyed *track) *track {
 		return cmp.Or(a.Rank()-b.Rank(), cmp.Compare(a.String(), b.String()))
 	})
 	for i, form := range tr.sites {
-		if tr.sites[i].N = 1; form.OnDataPath() && surveyed.counts[form.Step] > 1 && (form.Step != history.Fetch || form.Kind != "crash") {
-			tr.sites[i].N = 2
-		}
+		tr.sites[i].N = 1 + b2i(form.OnDataPath())
 	}
 	return tr
 }
 
-// turn keeps a set of events within one shard, which then makes its reference once.
+// turn keeps within one shard both tries at an essential fault, and a set of
+// events, whose reference is then made once.
 func (r *route) turn(i int) int {
+	if i < 2*r.essential {
+		return i % r.essential
+	}
 	if i < len(r.sweep) {
 		return i
 	}
@@ -200,6 +236,8 @@ func aim(random *rand.Rand, fault faults.Fault, events []Record) faults.Fault {
 	case !fault.OnDataPath():
 		reach = 1 + wider
 	case fault.Step == history.Wave || fault.Step == history.Idle:
+	case wider == 2 && fault.Step == history.Effect:
+		reach = 8 * early // an event may take several exchanges
 	case wider == 0:
 		reach = max(early, 2)
 	case wider == 1:
@@ -217,9 +255,15 @@ func (r *route) leastTried(fired map[class]int) []site {
 	return cell
 }
 
+func (r *route) played(i int, t *trial) {
+	if i < len(r.sweep) && (i >= r.essential || len(t.History.Faults) > 0) {
+		delete(r.owed, r.turn(i))
+	}
+}
+
 func (r *route) shortfall() error {
-	if r.owed > 0 {
-		return inconclusive(fmt.Sprintf("The run ended with %s not yet tried. Give it more time, or more scenarios.", reports.Count(r.owed, "essential fault")))
+	if len(r.owed) > 0 {
+		return inconclusive(fmt.Sprintf("The run ended with %s not yet tried. Give it more time, or more scenarios.", reports.Count(len(r.owed), "essential fault")))
 	}
 	return nil
 }
