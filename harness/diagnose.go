@@ -69,6 +69,14 @@ func (e *engine) crowdAdvice() string {
 	return ". It started while it was alone, so its instances may share a port or a file: use {port} and {state}, or run one worker and one instance"
 }
 
+// startAdvice is for a processor that may only have been slow.
+func (e *engine) startAdvice(outcome *stage.Outcome) string {
+	if !e.real() || len(outcome.Seen.Fetched) > 0 {
+		return ""
+	}
+	return fmt.Sprintf(", or if it takes more than %v to begin fetching, raise the start timeout", e.spec.StartTimeout)
+}
+
 // diagnoseMissing finds a topic that the spec lacks, which a rare event may be the first to need.
 func (e *engine) diagnoseMissing(outcome *stage.Outcome) error {
 	h := outcome.History
@@ -96,7 +104,7 @@ func (e *engine) diagnoseTopics(outcome *stage.Outcome) error {
 	}
 	for _, topic := range e.spec.Input.Topics() {
 		if _, fetched := seen.Fetched[topic]; !fetched {
-			return setupError(outcome, "the processor never read the input topic %q%s. Name the topic that it consumes", topic, topicsUsed(outcome))
+			return setupError(outcome, "the processor never read the input topic %q%s. Name the topic that it consumes%s", topic, topicsUsed(outcome), e.startAdvice(outcome))
 		}
 	}
 	strangers := slices.DeleteFunc(slices.Sorted(maps.Keys(seen.Written)), func(topic string) bool {

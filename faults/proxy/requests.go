@@ -67,6 +67,10 @@ func (l *Link) observeRequest(x *Exchange) time.Duration {
 		p.seen.noteTimeout(request.SessionTimeoutMillis)
 		p.observeStreams(request)
 		l.join(Member{Group: request.Group, ID: request.MemberID}, request.InstanceID)
+	case *kmsg.CreateTopicsRequest:
+		for _, topic := range request.Topics {
+			delete(p.seen.Missing, topic.Topic) // it looked only to see whether to make it
+		}
 	case *kmsg.SyncGroupRequest:
 		x.conn.joining = true
 	case *kmsg.ConsumerGroupHeartbeatRequest:
