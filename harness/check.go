@@ -9,13 +9,17 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/onceover-dev/onceover/reports"
 )
 
 // Check fails the test unless the processor keeps its guarantee. A failing
 // case is shrunk, saved under testdata/onceover, and replayed first from then on.
+// Its report goes to a folder of the test's own under onceover-results.
 //
 // With -short it tries only one fault of each essential class. The environment
 // variables ONCEOVER_SEED (a number, or "random") and ONCEOVER_SCENARIOS
@@ -32,15 +36,53 @@ func Check(t *testing.T, spec Spec) reports.Result {
 	if err != nil {
 		t.Fatalf("onceover: %v", err)
 	}
-	for i := range result.Violations {
-		result.Violations[i].Replay = "go test -run " + reports.ShellQuote(runPattern(t.Name()))
-	}
+	saveReport(t, &result)
 	if result.Verdict != reports.Holds {
 		t.Errorf("\n%s", result)
 	} else {
 		t.Logf("\n%s", result)
 	}
 	return result
+}
+
+// A reporter is a test that has a name: a *testing.T or a *rapid.T.
+type reporter interface {
+	Helper()
+	Name() string
+	Logf(format string, args ...any)
+}
+
+// reportDirs maps each folder that this process gave out to its owner. The
+// names are in lower case, for the file systems that ignore case.
+var reportDirs sync.Map
+
+// saveReport writes a failure's report. A pass only replaces the report of an earlier failure.
+func saveReport(t reporter, result *reports.Result) {
+	t.Helper()
+	for i := range result.Violations {
+		result.Violations[i].Replay = "go test -run " + reports.ShellQuote(runPattern(t.Name()))
+	}
+	var owner any = new(int)
+	if _, drawn := t.(*rapid.T); drawn {
+		owner = t.Name() // rapid fails again and again as it shrinks, and its last failure is the smallest
+	}
+	here, _ := os.Getwd() // without it the path is relative
+	base := CasesDir(filepath.Join(here, "onceover-results"), t.Name())
+	dir := base
+	for n := 2; ; n++ {
+		if holder, _ := reportDirs.LoadOrStore(strings.ToLower(dir), owner); holder == owner {
+			break
+		}
+		dir = fmt.Sprintf("%s-%d", base, n)
+	}
+	if _, err := os.Stat(dir); err != nil && result.Verdict == reports.Holds {
+		return
+	}
+	run := reports.RunOf(*result)
+	if err := run.Save(dir); err != nil {
+		t.Logf("onceover: the report was not written: %v", err)
+	}
+	result.Report = run.Report
 }
 
 func runPattern(name string) string {

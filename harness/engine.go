@@ -58,6 +58,9 @@ func newEngine(spec Spec) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	if spec.Command != nil {
+		spec.Command = spec.Command.withNames(spec)
+	}
 	menu, err := faults.NewMenu(spec.Faults)
 	if err != nil {
 		return nil, err
@@ -121,6 +124,7 @@ type take struct {
 	lastFrom     int
 	expectations []*properties.Expectation
 	onStep       func(history.Class)
+	conduct      func(stage.Live) bool
 }
 
 // play runs a scenario once.
@@ -184,7 +188,7 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 	config := stage.Config{
 		Cluster: cluster, Program: e.program(real), Topics: e.topics,
 		Inputs: e.spec.Input.Topics(), Outputs: e.spec.outputTopics(),
-		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances, Probing: scenario.probing,
+		Events: scenario.Events, Faults: scenario.Faults, Instances: scenario.Instances, Probing: scenario.probing, Conduct: how.conduct,
 		Virtual: !real, Skip: how.clock != virtualTime && !e.spec.NoSkip, StartTimeout: e.spec.StartTimeout,
 		Habits: e.habits, Observant: how.observant, LastFrom: how.lastFrom, FirstOffset: how.firstOffset,
 		Traced: how.observant && (!real || slices.ContainsFunc(e.spec.Outputs, func(o Output) bool { return o.Ordered })), Pulse: how.onStep,
@@ -198,7 +202,7 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 	if faults.Needs(scenario.Faults)&faults.Bytes != 0 {
 		config.NewCarrier = e.spec.Toxiproxy
 	}
-	outcome, err := stage.Run(ctx, config)
+	outcome, err := e.perform(ctx, config)
 	if err != nil && ctx.Err() != nil && e.spec.Cluster != nil {
 		return nil, errOutOfTime // real brokers are not waited for any longer
 	}

@@ -63,7 +63,7 @@ func lost() reports.Result {
 	return violated(committedEarly(`{"distance":10}`), properties.Rule{Guarantee: properties.AtLeastOnce}, history.Record{Value: []byte("2.0")})
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -122,8 +122,8 @@ func TestFindingsInWords(t *testing.T) {
 		table           bool
 		want, got, text string
 	}{
-		{false, "a", "a a a", "2 records duplicated: out received k => a 3 times, not 1"},
-		{false, "a a", "a", "1 record lost: out received k => a 1 time, not 2"},
+		{false, "a", "a a a", "2 records duplicated: out received k => a  (3 times, not 1)"},
+		{false, "a a", "a", "1 record lost: out received k => a  (1 time, not 2)"},
 		{false, "a", "a b", "1 unexpected record: out received k => b, which no event gives"},
 		{false, "a b c d e", "", "5 records lost: and 2 more"},
 		{true, "5", "10", "1 aggregate wrong: out ends with 10 for k, not 5: over, as if in[0]@0 had been counted twice"},
@@ -176,7 +176,7 @@ func wantFields(t *testing.T, object any, fields ...string) {
 	}
 }
 
-func read(t *testing.T, path string) string {
+func read(t testing.TB, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
 	must(t, err)

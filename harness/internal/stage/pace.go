@@ -42,6 +42,10 @@ func learnHabits(h *history.History, seen proxy.Seen) (habits Habits) {
 		case history.Fetch, history.Start:
 			lastData, lastAny = step.At, step.At
 		case history.Produce, history.Effect, history.EndTxn:
+			if step.Dependency != "" && habits.Startup == 0 {
+				lastData, lastAny = step.At, step.At
+				continue // connecting to a database is part of the start
+			}
 			habits.Hold = max(habits.Hold, step.At-lastData)
 			// Streams flushes its caches as it commits, so that silence never follows a commit.
 			if flush := seen.Streams && lastAny == lastData && commitFollows(h.Steps[i:]); !flush {
