@@ -11,7 +11,7 @@ import (
 var explainers = map[Kind][]func(*evidence) string{
 	Lost:           {faultFree, partOfGroup, weakAcks, abortedWrite, failedWrite, skippedAtStart, failedExchange, halfStored, committedEarly},
 	Duplicated:     {lateRequest, abortedInputRead, sentTwice, unfencedZombie, offsetsAstray, storedAgain, storedTwice, readAgain},
-	WrongAggregate: {faultFree, lateRequest, abortedInputRead, storedAgain, storedTwice, failedExchange, halfStored, stateOutsideTransaction, restoredUncommitted, stateNotReloaded, countedAgain},
+	WrongAggregate: {faultFree, lateRequest, abortedInputRead, storedAgain, storedTwice, failedExchange, halfStored, stateOutsideTransaction, restoredUncommitted, stateNotReloaded, relayedTwice, countedAgain},
 	Reordered:      {overtaken},
 	Stalled:        {stoppedAfterError, stoppedAfterFault},
 	CrashLoop:      {exitsAgain},

@@ -70,13 +70,7 @@ func storedAgain(e *evidence) string {
 		events = append(events, e.Blamed...)
 	}
 	for _, event := range events {
-		at := 0
-		for _, next := range []func(*history.Step) bool{e.reads(event), stores, e.reads(event), stores} {
-			if at >= 0 {
-				at = e.first(at, len(e.Steps), next)
-			}
-		}
-		if at >= 0 && event != NoEvent {
+		if event != NoEvent && e.inTurn(e.reads(event), stores, e.reads(event), stores) {
 			return "The store was written, the record was read again before its offset was committed, and the second write took hold too. " +
 				"Make the write idempotent, or keep the record's ID in the same store, in the same write: a set in memory does not survive a restart."
 		}

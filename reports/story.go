@@ -45,10 +45,13 @@ func newNarrator(h *history.History) narrator {
 func tell(h narrator) []Line {
 	var lines []Line
 	crashes := map[int]string{}
-	told := map[int]string{}
+	told, asked := map[int]string{}, lookups{}
 	healed, exits := false, 0
 	for i := range h.Steps {
 		step := &h.Steps[i]
+		if asked.stale(step) {
+			continue
+		}
 		healed = healed || step.Class == history.Heal
 		if healed && h.Ending == history.Settled && step.Class == history.Stop && len(lines) > 0 && !startsLater(h, i) {
 			break
