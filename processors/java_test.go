@@ -4,6 +4,7 @@ package processors_test
 
 import (
 	"encoding/binary"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -71,10 +72,21 @@ func TestStreamsCountsOnceInTransactions(t *testing.T) {
 	}
 }
 
-func TestStreamsOverCountsWithoutTransactions(t *testing.T) {
-	spec := streams(t, "at_least_once", "commit.interval.ms=500")
-	spec.Guarantee = properties.AtLeastOnce
-	equal(t, "the count", lastCount(rigOfOne(t, spec).Check(t, oneThenAnother("hello", "Hello", "crash during produce 1"))), 3)
+// A complaint is a test that keeps the message of its failure.
+type complaint struct{ text string }
+
+func (*complaint) Helper() {}
+func (c *complaint) Fatalf(format string, args ...any) { c.text += fmt.Sprintf(format, args...) }
+
+func TestStreamsIsCaughtOverCountingWithoutTransactions(t *testing.T) {
+	caught := new(complaint)
+	h := rigOfOne(t, streams(t, "at_least_once", "commit.interval.ms=500")).Check(caught, oneThenAnother("hello", "Hello", "crash during produce 1"))
+	equal(t, "the count", lastCount(h), 3)
+	for _, phrase := range []string{"exactly-once is violated", "3 for hello, not 2: over", "exactly_once_v2"} {
+		if !strings.Contains(caught.text, phrase) {
+			t.Errorf("want %q in\n%s", phrase, caught.text)
+		}
+	}
 }
 
 func TestASharedStreamsStateFolderIsRefused(t *testing.T) {
@@ -86,17 +98,36 @@ func TestASharedStreamsStateFolderIsRefused(t *testing.T) {
 	}
 }
 
-func localCluster(t *testing.T) harness.Cluster {
-	cluster := local.New(local.Config{})
+func localCluster(t *testing.T, brokers int) harness.Cluster {
+	cluster := local.New(local.Config{Brokers: brokers})
 	t.Cleanup(func() { equal(t, "closing the cluster", cluster.Close(), nil) })
 	return cluster
+}
+
+func TestJavaOnRealKafka(t *testing.T) {
+	counting, copying := streams(t, "exactly_once_v2"), copier(t)
+	t.Parallel()
+	counting.Cluster = localCluster(t, 1)
+	copying.Cluster = counting.Cluster
+	// Each starts JVMs enough, so these are played with no runs beforehand.
+	h := harness.NewRig(t, counting).Run(t, oneThenAnother("hello", "Hello", "crash during produce 2"))
+	equal(t, "the count", lastCount(h), 2)
+	equal(t, "the crashes", len(h.Faults), 1)
+
+	h = harness.NewRig(t, copying).Run(t, oneThenAnother("first", "second", "broker-kill during end-txn 1"))
+	var copies []string
+	for _, record := range h.Output["copies"] {
+		copies = append(copies, string(record.Value))
+	}
+	equal(t, "the copies", copies, []string{"first", "second"})
+	equal(t, "the kills", len(h.Faults), 1)
 }
 
 func TestJavaInFull(t *testing.T) {
 	if os.Getenv("ONCEOVER_JAVA") == "" {
 		t.Skip("skipping the whole checks of the Java processors, which take most of an hour: set ONCEOVER_JAVA=1")
 	}
-	for name, cluster := range map[string]harness.Cluster{"embedded": nil, "local": localCluster(t)} {
+	for name, cluster := range map[string]harness.Cluster{"embedded": nil, "local": localCluster(t, 3)} {
 		check := func(what string, build func(*testing.T) harness.Spec, breaks properties.Kind) {
 			t.Run(name+"/"+what, func(t *testing.T) {
 				spec := build(t)

@@ -133,8 +133,12 @@ func (r *run) awaitWave(committed bool) bool {
 
 // commitDue is how long a commit may take to come.
 func (r *run) commitDue() time.Duration {
-	if r.Habits == nil && r.proxy.Seen().Streams {
+	switch {
+	case r.Habits == nil && r.proxy.Seen().Streams:
 		return longestStreamsCommit
+	case !r.Virtual && len(r.Faults) > 0 && len(r.injector.Fired()) == 0:
+		// On a busy machine, the run would heal before the step of its fault.
+		return r.pace.commit + r.pace.attention
 	}
 	return r.pace.commit
 }
