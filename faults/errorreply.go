@@ -88,33 +88,54 @@ func fireError(f *firing) {
 		f.misfire()
 		return
 	}
-	if f.fault.Step == history.Produce {
-		defer f.sleep(failingWrite)
-	}
-	switch reply := f.x.Response.Msg().(type) {
-	case *kmsg.FetchResponse:
-		failFirstFetched(reply, legal.Code)
-		f.x.Answer(reply)
-	case *kmsg.ProduceResponse:
-		first := &reply.Topics[0].Partitions[0]
-		first.ErrorCode, first.BaseOffset = legal.Code, -1
-		f.x.Answer(reply)
+	reply, ok := refusal(f.x, legal.Code)
+	switch {
+	case !ok:
+		f.x.Drop()
+	case wire.ErrorCode(reply) == 0:
+		f.misfire() // the request names no partition that could carry the error
 	default:
-		if write, ok := f.x.Request.Msg.(*kmsg.ProduceRequest); ok {
-			refuseFirstPartition(f.x, write, legal.Code)
-		} else {
-			f.x.Answer(wire.Refuse(f.x.Request.Msg, legal.Code))
+		f.x.Answer(reply)
+		if f.fault.Step == history.Produce {
+			f.sleep(failingWrite)
 		}
 	}
 }
 
+// refusal reports false if the broker did not answer for the rest of a write.
+func refusal(x *proxy.Exchange, code int16) (_ kmsg.Response, ok bool) {
+	switch reply := x.Response.Msg().(type) {
+	case *kmsg.FetchResponse:
+		failFirstFetched(reply, code)
+		return reply, true
+	case *kmsg.ProduceResponse:
+		failFirstWritten(reply, code)
+		return reply, true
+	}
+	if write, isWrite := x.Request.Msg.(*kmsg.ProduceRequest); isWrite {
+		return refuseFirstPartition(x, write, code)
+	}
+	return wire.Refuse(x.Request.Msg, code), true
+}
+
 func failFirstFetched(reply *kmsg.FetchResponse, code int16) {
 	for _, topic := range reply.Topics {
-		for i := range topic.Partitions {
-			if fetched := &topic.Partitions[i]; len(fetched.RecordBatches) > 0 {
-				fetched.ErrorCode, fetched.RecordBatches, fetched.AbortedTransactions = code, []byte{}, nil
+		for i, fetched := range topic.Partitions {
+			if len(fetched.RecordBatches) > 0 {
+				failed := kmsg.NewFetchResponseTopicPartition()
+				failed.Partition, failed.ErrorCode, failed.HighWatermark, failed.RecordBatches = fetched.Partition, code, -1, []byte{}
+				topic.Partitions[i] = failed
 				return
 			}
+		}
+	}
+}
+
+func failFirstWritten(reply *kmsg.ProduceResponse, code int16) {
+	for _, topic := range reply.Topics {
+		if len(topic.Partitions) > 0 {
+			topic.Partitions[0].ErrorCode, topic.Partitions[0].BaseOffset = code, -1
+			return
 		}
 	}
 }
@@ -126,29 +147,32 @@ func size(topic kmsg.ProduceRequestTopic) (bytes int) {
 	return bytes
 }
 
-func refuseFirstPartition(x *proxy.Exchange, write *kmsg.ProduceRequest, code int16) {
-	rest := *write
+func refuseFirstPartition(x *proxy.Exchange, write *kmsg.ProduceRequest, code int16) (_ kmsg.Response, ok bool) {
+	empty := func(topic kmsg.ProduceRequestTopic) bool { return len(topic.Partitions) == 0 }
 	// The topic with the least data goes first: a rare write would otherwise seldom fail.
-	rest.Topics = slices.SortedStableFunc(slices.Values(write.Topics), func(a, b kmsg.ProduceRequestTopic) int { return size(a) - size(b) })
-	reply := wire.Refuse(&rest, code).(*kmsg.ProduceResponse)
-	if len(rest.Topics) == 0 || len(rest.Topics[0].Partitions) == 0 {
-		x.Answer(reply)
-		return
+	topics := slices.SortedStableFunc(slices.Values(write.Topics), func(a, b kmsg.ProduceRequestTopic) int { return size(a) - size(b) })
+	if topics = slices.DeleteFunc(topics, empty); len(topics) == 0 {
+		return wire.Refuse(write, code), true
 	}
-	rest.Topics[0].Partitions = rest.Topics[0].Partitions[1:]
+	first, rest := *write, *write
+	first.Topics = []kmsg.ProduceRequestTopic{topics[0]}
+	first.Topics[0].Partitions, topics[0].Partitions = topics[0].Partitions[:1], topics[0].Partitions[1:]
+	reply := wire.Refuse(&first, code).(*kmsg.ProduceResponse)
+	if rest.Topics = slices.DeleteFunc(topics, empty); len(rest.Topics) == 0 {
+		return reply, true
+	}
 	forwarded, err := x.Forward(&rest)
 	written, ok := forwarded.(*kmsg.ProduceResponse)
 	if err != nil || !ok {
-		x.Drop()
-		return
+		return nil, false
 	}
 	for _, topic := range written.Topics {
-		refused := reply.Topics[slices.IndexFunc(reply.Topics, func(t kmsg.ProduceResponseTopic) bool {
-			return t.Topic == topic.Topic && t.TopicID == topic.TopicID
-		})].Partitions
-		for _, partition := range topic.Partitions {
-			refused[slices.IndexFunc(refused, func(p kmsg.ProduceResponseTopicPartition) bool { return p.Partition == partition.Partition })] = partition
+		if refused := &reply.Topics[0]; topic.Topic == refused.Topic && topic.TopicID == refused.TopicID {
+			refused.Partitions = append(refused.Partitions, topic.Partitions...)
+		} else {
+			reply.Topics = append(reply.Topics, topic)
 		}
 	}
-	x.Answer(reply)
+	reply.Brokers, reply.ThrottleMillis = written.Brokers, written.ThrottleMillis
+	return reply, true
 }

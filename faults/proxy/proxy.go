@@ -60,7 +60,7 @@ func New(config Config) *Proxy {
 		config:     config,
 		began:      time.Now(),
 		progress:   time.Now(),
-		codecs:     kgo.DefaultDecompressor(),
+		codecs:     wire.NewDecompressor(),
 		changed:    make(chan struct{}, 1),
 		steps:      make([]history.Step, 0, 64),
 		counts:     map[history.Class]int{},

@@ -27,6 +27,14 @@ func Readdress(reply kmsg.Response, move func(node int32, host *string, port *in
 		for i, broker := range reply.Brokers {
 			visit(broker.NodeID, &reply.Brokers[i].Host, &reply.Brokers[i].Port)
 		}
+	case *kmsg.ShareFetchResponse:
+		for i, broker := range reply.NodeEndpoints {
+			visit(broker.NodeID, &reply.NodeEndpoints[i].Host, &reply.NodeEndpoints[i].Port)
+		}
+	case *kmsg.ShareAcknowledgeResponse:
+		for i, broker := range reply.NodeEndpoints {
+			visit(broker.NodeID, &reply.NodeEndpoints[i].Host, &reply.NodeEndpoints[i].Port)
+		}
 	case *kmsg.FindCoordinatorResponse:
 		visit(reply.NodeID, &reply.Host, &reply.Port)
 		for i, broker := range reply.Coordinators {

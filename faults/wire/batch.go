@@ -17,6 +17,7 @@ const (
 	controlBit       = 0x20
 	lengthEnd        = 12 // a batch's length counts from here
 	checksumEnd      = 21 // and its checksum from here
+	magicAt          = 16
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -30,12 +31,24 @@ type Producer struct {
 // NoProducer writes without idempotence.
 var NoProducer = Producer{-1, -1}
 
-// Batches yields the whole batches in raw, with their records still encoded.
+// Batches yields the whole batches in raw, with their records still encoded. A
+// message of format 0 or 1 counts as a batch of one record, with no producer.
 func Batches(raw []byte) iter.Seq[*kmsg.RecordBatch] {
 	return func(yield func(*kmsg.RecordBatch) bool) {
 		var batch kmsg.RecordBatch
-		for len(raw) > 0 && batch.ReadFrom(raw) == nil && batch.Magic == 2 && batch.Length > 0 && yield(&batch) {
-			raw = raw[min(len(raw), lengthEnd+int(batch.Length)):]
+		for rest := raw; len(rest) > magicAt; {
+			size := lengthEnd + int64(binary.BigEndian.Uint32(rest[lengthEnd-4:]))
+			if size <= magicAt || size > int64(len(rest)) {
+				return
+			}
+			if magic := rest[magicAt]; magic < 2 {
+				batch = kmsg.RecordBatch{FirstOffset: int64(binary.BigEndian.Uint64(rest)), Magic: int8(magic), ProducerID: NoProducer.ID, NumRecords: 1}
+			} else if magic > 2 || batch.ReadFrom(rest[:size]) != nil {
+				return
+			}
+			if rest = rest[size:]; !yield(&batch) {
+				return
+			}
 		}
 	}
 }

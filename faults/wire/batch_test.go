@@ -66,11 +66,11 @@ func TestBatchesStopsAtOneCutShort(t *testing.T) {
 func FuzzBatches(f *testing.F) {
 	f.Add(slices.Concat(batchBy(1), batchBy(2)))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		const header = 61
+		const leastHeader = 17
 		left := len(raw)
 		frugally(t, raw, func() {
 			for batch := range wire.Batches(raw) {
-				if left -= header + len(batch.Records); left < 0 {
+				if left -= leastHeader + len(batch.Records); left < 0 {
 					t.Fatal("the batches are longer than the input")
 				}
 			}

@@ -34,7 +34,19 @@ func ErrorCode(reply kmsg.Response) (code int16) {
 				code = cmp.Or(code, partition.ErrorCode)
 			}
 		}
+	case *kmsg.LeaveGroupResponse:
+		code = reply.ErrorCode
+		for _, member := range reply.Members {
+			code = cmp.Or(code, member.ErrorCode)
+		}
+	case *kmsg.DeleteRecordsResponse:
+		for _, topic := range reply.Topics {
+			for _, partition := range topic.Partitions {
+				code = cmp.Or(code, partition.ErrorCode)
+			}
+		}
 	case *kmsg.AddPartitionsToTxnResponse:
+		code = reply.ErrorCode
 		for _, topic := range reply.Topics {
 			for _, partition := range topic.Partitions {
 				code = cmp.Or(code, partition.ErrorCode)

@@ -129,6 +129,7 @@ func TestRefusalsCarryTheirCode(t *testing.T) {
 		&kmsg.OffsetFetchRequest{
 			Topics: []kmsg.OffsetFetchRequestTopic{{Partitions: []int32{0}}}, Groups: make([]kmsg.OffsetFetchRequestGroup, 1),
 		},
+		&kmsg.AddPartitionsToTxnRequest{Topics: []kmsg.AddPartitionsToTxnRequestTopic{{Partitions: []int32{0}}}},
 		&kmsg.FindCoordinatorRequest{CoordinatorKeys: []string{"g"}},
 		new(kmsg.EndTxnRequest), new(kmsg.InitProducerIDRequest), new(kmsg.AddOffsetsToTxnRequest), new(kmsg.JoinGroupRequest),
 		new(kmsg.SyncGroupRequest), new(kmsg.HeartbeatRequest), new(kmsg.ConsumerGroupHeartbeatRequest), new(kmsg.LeaveGroupRequest),
@@ -136,8 +137,8 @@ func TestRefusalsCarryTheirCode(t *testing.T) {
 		for version := range request.MaxVersion() + 1 {
 			request.SetVersion(version)
 			sent := wire.NewRequest(request)
-			response, err := exchange(sent, sent.Answer(wire.Refuse(request, 14)).Frame)
-			if code := wire.ErrorCode(response.Msg()); code != 14 {
+			response, err := exchange(sent, sent.Answer(wire.Refuse(request, 15)).Frame)
+			if code := wire.ErrorCode(response.Msg()); code != 15 {
 				t.Errorf("%T v%d: got code %d, %v", request, version, code, err)
 			}
 		}

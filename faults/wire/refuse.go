@@ -1,6 +1,9 @@
 package wire
 
-import "github.com/twmb/franz-go/pkg/kmsg"
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
 
 // Refuse builds the reply of a broker that fails a whole request with an
 // error code. It is nil for an API that nothing here refuses.
@@ -27,6 +30,9 @@ func Refuse(request kmsg.Request, code int16) kmsg.Response {
 		}
 		return reply
 	case *kmsg.TxnOffsetCommitResponse:
+		if reply.Version < 2 && code == kerr.CoordinatorLoadInProgress.Code {
+			code = kerr.CoordinatorNotAvailable.Code // clients of those versions may die of the other (KAFKA-7296)
+		}
 		for _, topic := range request.(*kmsg.TxnOffsetCommitRequest).Topics {
 			refused := kmsg.TxnOffsetCommitResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID}
 			for _, partition := range topic.Partitions {
@@ -35,7 +41,11 @@ func Refuse(request kmsg.Request, code int16) kmsg.Response {
 			reply.Topics = append(reply.Topics, refused)
 		}
 		return reply
+	case *kmsg.InitProducerIDResponse:
+		reply.ErrorCode, reply.ProducerEpoch = code, -1
+		return reply
 	case *kmsg.AddPartitionsToTxnResponse:
+		reply.ErrorCode = code // which is all that the batched versions need
 		for _, topic := range request.(*kmsg.AddPartitionsToTxnRequest).Topics {
 			refused := kmsg.AddPartitionsToTxnResponseTopic{Topic: topic.Topic}
 			for _, partition := range topic.Partitions {
