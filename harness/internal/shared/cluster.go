@@ -5,6 +5,7 @@
 package shared
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -43,6 +44,8 @@ type Site struct {
 	// Stop is nil if they are not ours to stop.
 	Stop func() error
 }
+
+func (s Site) namesBegin() string { return cmp.Or(s.Prefix, "onceover") }
 
 // Machines are the processes of a site's brokers, by ID.
 type Machines interface {

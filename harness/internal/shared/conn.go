@@ -11,12 +11,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/onceover-dev/onceover/faults/wire"
 )
 
 const briskHeartbeatMillis = 200
+
+// denials come of the cluster's ACLs. A processor that dies of one has broken no guarantee.
+var denials = []error{kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.TransactionalIDAuthorizationFailed, kerr.ClusterAuthorizationFailed}
 
 // A conn adds the lease's prefix to each request, and takes it off each reply.
 type conn struct {
@@ -91,6 +95,11 @@ func (c *conn) RoundTrip(request *wire.Request) (*wire.Response, error) {
 
 // versions passes on a refusal as it is: the client will ask again, in a version that is known.
 func (c *conn) versions(request *wire.Request) (*wire.Response, error) {
+	if request.Msg == nil {
+		// The broker may know this version, and its reply could not be narrowed.
+		known := kmsg.ApiVersionsResponseApiKey{ApiKey: request.Key, MaxVersion: kmsg.ApiVersions.Request().MaxVersion()}
+		return request.Answer(&kmsg.ApiVersionsResponse{ErrorCode: kerr.UnsupportedVersion.Code, ApiKeys: []kmsg.ApiVersionsResponseApiKey{known}}), nil
+	}
 	response, err := c.send(request)
 	if reply, ok := response.Msg().(*kmsg.ApiVersionsResponse); ok && reply.ErrorCode == 0 {
 		narrow(reply, c.lease.terms.OldTransactions)
@@ -103,15 +112,21 @@ func (c *conn) versions(request *wire.Request) (*wire.Response, error) {
 func (c *conn) send(request *wire.Request) (*wire.Response, error) {
 	l, calm := c.lease, c.lease.calm()
 	deadline := time.Now().Add(patience)
-	if key := kmsg.Key(request.Key); key == kmsg.JoinGroup || key == kmsg.SyncGroup {
+	switch request := request.Msg.(type) {
+	case *kmsg.JoinGroupRequest, *kmsg.SyncGroupRequest:
 		deadline = time.Time{}
+	case *kmsg.FetchRequest:
+		deadline = deadline.Add(time.Duration(request.MaxWaitMillis) * time.Millisecond)
 	}
 	_ = c.socket.SetDeadline(deadline) // a closed socket fails the write too
 	response, err := wire.NewConn(c.socket).RoundTrip(request)
-	if err != nil || wire.ErrorCode(response.Msg()) != 0 {
+	refusal := kerr.ErrorForCode(wire.ErrorCode(response.Msg()))
+	if err != nil || refusal != nil {
 		l.forgetRoutes()
 	}
 	switch {
+	case slices.Contains(denials, refusal):
+		l.fail(fmt.Errorf("it denies %s: allow this user the topics, groups and transactional IDs that begin with %q: %w", kmsg.NameForKey(request.Key), l.site.namesBegin(), refusal))
 	case err == nil || errors.Is(err, net.ErrClosed) || !calm():
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		l.fail(fmt.Errorf("broker %d has not answered %s for %v", l.brokers[c.broker].id, kmsg.NameForKey(request.Key), patience))
@@ -131,16 +146,19 @@ func (l *lease) prepare(request kmsg.Request) error {
 			return err
 		}
 	case *kmsg.CreateTopicsRequest:
+		// Or a topic could be made twice, here and on its first use.
+		l.creating.Lock()
+		defer l.creating.Unlock()
 		for i := range request.Topics {
 			l.adapt(&request.Topics[i])
 		}
-	case *kmsg.CreatePartitionsRequest, *kmsg.DeleteTopicsRequest:
+	case *kmsg.CreatePartitionsRequest:
 		l.locked(func() { l.routes = nil })
+	case *kmsg.DeleteTopicsRequest:
+		l.locked(func() { l.routes, l.standing = nil, map[string]bool{} })
 	case *kmsg.ProduceRequest:
-		if request.Acks != -1 {
-			// Only a reply shows that the write has arrived.
-			request.Acks = 1
-			l.unreplicated.Store(true)
+		if request.Acks == 0 {
+			request.Acks = 1 // only a reply shows that the write has arrived
 		}
 	case *kmsg.ConsumerGroupHeartbeatRequest:
 		if pattern := request.SubscribedTopicRegex; pattern != nil && *pattern != "" {
@@ -150,7 +168,7 @@ func (l *lease) prepare(request kmsg.Request) error {
 	_, creates := request.(*kmsg.CreateTopicsRequest)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	renamer(func(sort realm, name string) (string, bool) {
+	renamer{func(sort realm, name string) (string, bool) {
 		if name == "" && sort != groupNames {
 			return name, true // an absent name, where an empty group is one that Kafka keeps
 		}
@@ -158,16 +176,16 @@ func (l *lease) prepare(request kmsg.Request) error {
 			l.note(sort, name)
 		}
 		return l.prefix + name, true
-	}).rename(reflect.ValueOf(request), 0)
+	}, l.mask}.rename(reflect.ValueOf(request), 0)
 	return nil
 }
 
 // restore changes a broker's reply into the client's.
 func (l *lease) restore(reply kmsg.Response) {
-	renamer(func(_ realm, name string) (string, bool) {
+	renamer{func(_ realm, name string) (string, bool) {
 		own, ours := strings.CutPrefix(name, l.prefix)
 		return own, ours || name == ""
-	}).rename(reflect.ValueOf(reply), 0)
+	}, l.mask}.rename(reflect.ValueOf(reply), 0)
 	wire.Readdress(reply, func(node int32, host *string, port *int32) {
 		index := l.index(node)
 		if index < 0 {

@@ -3,6 +3,7 @@ package shared
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net"
 	"slices"
@@ -28,15 +29,15 @@ type lease struct {
 	*Cluster
 	terms   stage.Terms
 	prefix  string
+	mask    [16]byte
 	brokers []broker
 	// ctx ends when the lease is closed.
 	ctx    context.Context
 	cancel context.CancelFunc
 
 	// busy counts the requests under way that may change something.
-	busy         atomic.Int32
-	unreplicated atomic.Bool
-	creating     sync.Mutex
+	busy     atomic.Int32
+	creating sync.Mutex
 	// striking is held while a broker is down, and blows is odd meanwhile.
 	striking sync.Mutex
 	blows    atomic.Int64
@@ -47,6 +48,8 @@ type lease struct {
 	conns   map[*conn]bool
 	names   map[realm][]string
 	returns map[int32][]func()
+	// standing holds the topics that the lease has made, until the processor deletes any.
+	standing map[string]bool
 	// routes remembers leaders and coordinators until a request fails. It is nil once partitions have been added.
 	routes map[route][]int32
 }
@@ -70,9 +73,11 @@ func (c *Cluster) Lease(ctx context.Context, terms stage.Terms) (stage.RealClust
 	}
 	l := &lease{
 		Cluster: c, terms: terms, brokers: brokers,
-		prefix: neutralPrefix(fmt.Sprintf("%s-%s-%d-", cmp.Or(c.site.Prefix, "onceover"), c.run, c.leases.Add(1))),
+		prefix: neutralPrefix(fmt.Sprintf("%s-%s-%d-", c.site.namesBegin(), c.run, c.leases.Add(1))),
 		conns:  map[*conn]bool{}, names: map[realm][]string{}, returns: map[int32][]func(){}, routes: map[route][]int32{},
+		standing: map[string]bool{},
 	}
+	_, _ = rand.Read(l.mask[:]) // it never fails
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	return l, nil
 }

@@ -1,8 +1,10 @@
 package shared
 
 import (
+	"crypto/subtle"
 	"reflect"
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"unicode/utf16"
 
@@ -23,7 +25,7 @@ const (
 // realms lists the fields of kmsg's messages that hold names. A test holds it
 // against every text field of every API that a lease serves.
 var realms = map[string]realm{
-	"Topic": topicNames, "TopicNames": topicNames, "SubscribedTopicNames": topicNames, "SubscribedTopics": topicNames,
+	"Topic": topicNames, "TopicID": topicNames, "TopicNames": topicNames, "SubscribedTopicNames": topicNames, "SubscribedTopics": topicNames,
 	"Group": groupNames, "Groups": groupNames,
 	"TransactionID": txnNames, "TransactionalID": txnNames, "TransactionalIDs": txnNames,
 	"CoordinatorKey": coordinatorKeys, "CoordinatorKeys": coordinatorKeys, "Key": coordinatorKeys,
@@ -32,24 +34,33 @@ var realms = map[string]realm{
 var resourceRealms = map[kmsg.ConfigResourceType]realm{kmsg.ConfigResourceTypeTopic: topicNames, kmsg.ConfigResourceTypeGroupConfig: groupNames}
 
 // A renamer changes a name, or says that whatever bears it must be left out.
-type renamer func(sort realm, name string) (_ string, keep bool)
+type renamer struct {
+	change func(sort realm, name string) (_ string, keep bool)
+	// mask is XORed with each topic ID. One that was not learnt through the lease then names no topic.
+	mask [16]byte
+}
 
 // rename applies to every name in a message, and reports whether to keep the value.
-func (change renamer) rename(value reflect.Value, sort realm) (keep bool) {
+func (r renamer) rename(value reflect.Value, sort realm) (keep bool) {
 	switch value.Kind() {
 	case reflect.String:
 		if sort != 0 {
-			name, keep := change(sort, value.String())
+			name, keep := r.change(sort, value.String())
 			value.SetString(name)
 			return keep
 		}
+	case reflect.Array:
+		if sort == topicNames && !value.IsZero() {
+			id := value.Bytes()
+			subtle.XORBytes(id, id, r.mask[:])
+		}
 	case reflect.Pointer:
-		return value.IsNil() || change.rename(value.Elem(), sort)
+		return value.IsNil() || r.rename(value.Elem(), sort)
 	case reflect.Slice:
 		if element := value.Type().Elem().Kind(); element == reflect.Struct || element == reflect.String {
 			kept := 0
 			for i := range value.Len() {
-				if change.rename(value.Index(i), sort) {
+				if r.rename(value.Index(i), sort) {
 					value.Index(kept).Set(value.Index(i))
 					kept++
 				}
@@ -62,7 +73,7 @@ func (change renamer) rename(value reflect.Value, sort realm) (keep bool) {
 			if field.Name == "ResourceName" {
 				sort = resourceRealms[kmsg.ConfigResourceType(value.FieldByName("ResourceType").Int())]
 			}
-			if field.IsExported() && !change.rename(held, sort) {
+			if field.IsExported() && !r.rename(held, sort) {
 				return false
 			}
 		}
@@ -72,9 +83,22 @@ func (change renamer) rename(value reflect.Value, sort realm) (keep bool) {
 
 // prefixPattern confines a subscription's regular expression to the names with a prefix.
 func prefixPattern(prefix, pattern string) string {
-	// Kafka matches whole names, and an anchor would no longer be at the start.
-	pattern = strings.NewReplacer("(^", "(", "|^", "|", ":^", ":").Replace(strings.TrimPrefix(pattern, "^"))
-	return regexp.QuoteMeta(prefix) + "(?:" + pattern + ")"
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return "(" // the broker refuses this too, where brackets around the other might have mended it
+	}
+	unanchor(parsed)
+	return regexp.QuoteMeta(prefix) + "(?:" + parsed.String() + ")"
+}
+
+// unanchor drops what asks for the start of a name, which is now behind the prefix. Kafka matches whole names anyway.
+func unanchor(pattern *syntax.Regexp) {
+	if pattern.Op == syntax.OpBeginText || pattern.Op == syntax.OpBeginLine {
+		pattern.Op = syntax.OpEmptyMatch
+	}
+	for _, part := range pattern.Sub {
+		unanchor(part)
+	}
 }
 
 // javaHash is Java's String.hashCode.

@@ -28,7 +28,7 @@ func TestAPrefixKeepsANamesCoordinator(t *testing.T) {
 
 func textFields(t reflect.Type, name string, found map[string]bool) {
 	switch t.Kind() {
-	case reflect.String:
+	case reflect.String, reflect.Array:
 		found[name] = true
 	case reflect.Pointer, reflect.Slice:
 		textFields(t.Elem(), name, found)
@@ -42,7 +42,7 @@ func textFields(t reflect.Type, name string, found map[string]bool) {
 // A new release of kmsg may add a field by which a processor could reach what is not its own.
 func TestEveryTextInARequestIsRenamedOrHarmless(t *testing.T) {
 	harmless := strings.Fields(`ClientSoftwareName ClientSoftwareVersion ClusterID Rack RackID MemberID InstanceID Metadata
-		ProtocolType Protocol Name Value Reason StatesFilter TypesFilter ConfigNames ServerAssignor ResourceName SubscribedTopicRegex`)
+		ProtocolType Protocol Name Value Reason StatesFilter TypesFilter ConfigNames ServerAssignor ResourceName SubscribedTopicRegex ReplicaDirectoryID`)
 	for _, key := range served {
 		found := map[string]bool{}
 		textFields(reflect.TypeOf(key.Request()), "", found)
@@ -91,10 +91,13 @@ func TestRepliesShowOnlyTheLease(t *testing.T) {
 }
 
 func TestPatternsMatchOnlyWithinTheLease(t *testing.T) {
-	for _, pattern := range []string{`^in.*`, `in-\d`, `(^a$)|(^in-1$)`, `.*`, `a|^in-1`} {
+	for _, pattern := range []string{`^in.*`, `in-\d`, `(^a$)|(^in-1$)`, `.*`, `a|^in-1`, `(?i)^IN-1`, `\Ain-1`, `in-[[:^alpha:]]`, `(?:x|(?:^))in-1$`} {
 		whole := regexp.MustCompile("^(?:" + prefixPattern("p.", pattern) + ")$")
 		if !whole.MatchString("p.in-1") || whole.MatchString("in-1") || whole.MatchString("pxin-1") {
 			t.Errorf("%s became %s", pattern, whole)
 		}
+	}
+	if escaped, err := regexp.Compile(prefixPattern("p.", `a)|(.*`)); err == nil {
+		t.Errorf("a pattern with a mistake became %s", escaped)
 	}
 }

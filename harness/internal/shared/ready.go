@@ -1,6 +1,7 @@
 package shared
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -57,6 +58,9 @@ func partitions(ctx context.Context, from kmsg.Requestor, topic string) ([]kmsg.
 	reply, err := metadata(ctx, from, topic)
 	if err != nil {
 		return nil, err
+	}
+	if len(reply.Topics) == 0 {
+		return nil, cmp.Or(kerr.ErrorForCode(reply.ErrorCode), errNotYet)
 	}
 	found := reply.Topics[0].Partitions
 	slices.SortFunc(found, func(a, b kmsg.MetadataResponseTopicPartition) int { return int(a.Partition - b.Partition) })

@@ -4,16 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
+const lastRequests = 5 * time.Second
+
 // Close removes what the scenario made, and leaves the brokers whole for the next.
 func (l *lease) Close() {
 	defer l.turns.Release(turnsFor(l.terms))
 	l.cancel()
+	// What a request under way makes would outlive its removal.
+	for end := time.Now().Add(lastRequests); l.busy.Load() > 0 && time.Now().Before(end); {
+		time.Sleep(time.Millisecond)
+	}
 	l.locked(func() {
 		l.closed = true
 		for c := range l.conns {

@@ -6,10 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 )
+
+// staleness is how long a broker may be behind on which topics there are.
+const staleness = 30 * time.Second
 
 // A route is a name whose brokers are looked up.
 type route struct {
@@ -38,13 +42,19 @@ func (l *lease) Leaders(topic string) []int32 {
 }
 
 func (l *lease) leaders(topic string) (leaders []int32) {
+	began := time.Now()
 	l.fail(l.await(l.ctx, "the leaders of "+topic, func(ctx context.Context) error {
 		found, err := partitions(ctx, l.client, l.prefix+topic)
 		for _, partition := range found {
 			leaders = append(leaders, l.index(partition.Leader))
 		}
-		if len(leaders) > 0 || errors.Is(err, kerr.UnknownTopicOrPartition) {
+		var standing bool
+		l.locked(func() { standing = l.standing[topic] })
+		switch unknown := errors.Is(err, kerr.UnknownTopicOrPartition); {
+		case len(leaders) > 0 || unknown && !standing:
 			return nil
+		case unknown && time.Since(began) > staleness:
+			return final{fmt.Errorf("something else has deleted %s: %w", l.prefix+topic, err)}
 		}
 		return l.suspect(cmp.Or(err, errNotYet))
 	}))

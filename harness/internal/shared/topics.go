@@ -63,10 +63,16 @@ func (l *lease) CreateTopic(name string, size int, settings map[string]string) e
 		}
 	}
 	l.adapt(&topic)
-	if err := l.create(topic); err != nil {
+	made, err := l.create(topic)
+	l.locked(func() {
+		if made {
+			l.note(topicNames, name)
+		}
+		l.standing[name] = err == nil
+	})
+	if err != nil {
 		return err
 	}
-	l.locked(func() { l.note(topicNames, name) })
 	if !l.calm()() {
 		return nil // with a broker down, clients must look for the leaders anyway
 	}
@@ -81,15 +87,19 @@ func (l *lease) CreateTopic(name string, size int, settings map[string]string) e
 	})
 }
 
-func (l *lease) create(topic kmsg.CreateTopicsRequestTopic) error {
+// create reports whether the topic may have been made, even if it fails.
+func (l *lease) create(topic kmsg.CreateTopicsRequestTopic) (made bool, _ error) {
 	request := &kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{topic}, TimeoutMillis: 30_000}
 	var refusal error
 	err := l.await(l.ctx, "the topic "+topic.Topic+" to be created", func(ctx context.Context) error {
-		reply, err := request.RequestWith(ctx, l.client)
+		// A request that was given up could overtake the topic's removal.
+		reply, err := request.RequestWith(context.WithoutCancel(ctx), l.client)
 		if err != nil {
+			made = true
 			return l.suspect(err)
 		}
 		if refusal = kerr.ErrorForCode(reply.Topics[0].ErrorCode); kerr.IsRetriable(refusal) {
+			made = true
 			return refusal
 		}
 		if why := reply.Topics[0].ErrorMessage; refusal != nil && why != nil {
@@ -97,13 +107,15 @@ func (l *lease) create(topic kmsg.CreateTopicsRequestTopic) error {
 		}
 		return nil
 	})
-	switch {
-	case err != nil || refusal == nil:
-		return err
-	case errors.Is(refusal, kerr.TopicAlreadyExists):
-		return fmt.Errorf("the topic %s exists already, and onceover uses only topics that it has made", topic.Topic)
+	switch exists := errors.Is(refusal, kerr.TopicAlreadyExists); {
+	case err != nil:
+		return made, err
+	case refusal == nil || exists && made:
+		return true, nil
+	case exists:
+		return false, fmt.Errorf("the topic %s exists already, and onceover uses only topics that it has made", topic.Topic)
 	}
-	return fmt.Errorf("the cluster %s refuses to create the topic %s: %w", l.name, topic.Topic, refusal)
+	return made, fmt.Errorf("the cluster %s refuses to create the topic %s: %w", l.name, topic.Topic, refusal)
 }
 
 // ends adds up the ends of a topic's partitions.
@@ -132,21 +144,19 @@ func (l *lease) ends(ctx context.Context, topic string, asker int32) (sum int64,
 	return sum, nil
 }
 
-// Settle waits for the requests under way, and for the followers where a write did not.
+// Settle waits for the requests under way, and until all that is written can be read. That takes
+// the followers after a write with acks=1, and after an election even for one with acks=all.
 func (l *lease) Settle() {
 	l.fail(l.await(l.ctx, "the last writes", func(ctx context.Context) error {
 		if l.busy.Load() > 0 {
 			return errNotYet
-		}
-		if !l.unreplicated.Load() {
-			return nil
 		}
 		for _, topic := range l.prefixed(topicNames) {
 			written, err := l.ends(ctx, topic, debugger)
 			readable, readErr := l.ends(ctx, topic, consumer)
 			if err = errors.Join(err, readErr); err == nil && readable < written {
 				return errNotYet
-			} else if err != nil && !errors.Is(err, kerr.UnknownTopicOrPartition) {
+			} else if err = unless(unless(err, kerr.UnknownTopicOrPartition), kerr.InvalidTopicException); err != nil {
 				return l.suspect(err)
 			}
 		}
