@@ -91,7 +91,7 @@ func (a *admin) retry(attempt func() error) error {
 	for n, began := 1, time.Now(); ; n++ {
 		err := attempt()
 		refusal, refused := errors.AsType[*kerr.Error](err)
-		if err == nil || refused && !refusal.Retriable || a.trouble() != nil {
+		if err == nil || refused && !refusal.Retriable && refusal != kerr.ConcurrentTransactions || a.trouble() != nil {
 			return err
 		}
 		if n >= quickAttempts && (a.real == nil || a.ctx.Err() != nil || time.Since(began) > patience) {
@@ -100,6 +100,15 @@ func (a *admin) retry(attempt func() error) error {
 		if a.real != nil {
 			time.Sleep(time.Duration(min(n*n, 200)) * time.Millisecond)
 		}
+	}
+}
+
+func (a *admin) sitOut(throttleMillis int32) error {
+	select {
+	case <-time.After(time.Duration(max(1, throttleMillis)) * time.Millisecond):
+		return nil
+	case <-a.ctx.Done():
+		return a.ctx.Err()
 	}
 }
 
@@ -152,11 +161,15 @@ func (a *admin) createTopics(topics []Topic) (err error) {
 	return nil
 }
 
-// startAt leaves empty topics with their first offset at first.
-func (a *admin) startAt(first int, topics []string) error {
+// startAt leaves empty topics with their first offset at first. Real brokers
+// would keep the filler of a compacted one, so that stays as it is.
+func (a *admin) startAt(first int, topics []string, made []Topic) error {
 	if first == 0 {
 		return nil
 	}
+	topics = slices.DeleteFunc(slices.Clone(topics), func(name string) bool {
+		return a.real != nil && slices.ContainsFunc(made, func(t Topic) bool { return t.Name == name && t.Settings["cleanup.policy"] == "compact" })
+	})
 	var filler []history.Record
 	var positions []history.Position
 	for _, topic := range topics {
@@ -245,7 +258,9 @@ func (a *admin) deleteConsumed(positions []history.Position, topics []string) er
 		request.Topics = []kmsg.DeleteRecordsRequestTopic{{
 			Topic: position.Topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Partition: position.Index, Offset: position.Committed}},
 		}}
-		if _, err := ask[*kmsg.DeleteRecordsResponse](a, a.leader(position.Partition), request); err != nil {
+		_, err := ask[*kmsg.DeleteRecordsResponse](a, a.leader(position.Partition), request)
+		// Kafka deletes nothing from a compacted topic, nor up to an offset that it has not reached.
+		if err != nil && !errors.Is(err, kerr.PolicyViolation) && !errors.Is(err, kerr.OffsetOutOfRange) {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -33,7 +34,7 @@ type partitionLog struct {
 }
 
 func newReader(admin *admin) *reader {
-	return &reader{admin: admin, codecs: kgo.DefaultDecompressor(), topics: map[string]*topicLog{}, waves: map[string]map[string][]int{}}
+	return &reader{admin: admin, codecs: wire.NewDecompressor(), topics: map[string]*topicLog{}, waves: map[string]map[string][]int{}}
 }
 
 // read catches up with the topics, and labels what is new with a wave.
@@ -65,18 +66,28 @@ func (r *reader) readPartition(log *topicLog, partition history.Partition, leade
 		return broker
 	}
 	for {
-		request := &kmsg.FetchRequest{Version: 6, ReplicaID: -1, MaxBytes: fetchBytes, IsolationLevel: 1}
+		// Kafka keeps a topic that it compresses with zstd from earlier versions.
+		request := &kmsg.FetchRequest{Version: 10, ReplicaID: -1, MaxBytes: fetchBytes, IsolationLevel: 1, SessionEpoch: -1}
 		request.Topics = []kmsg.FetchRequestTopic{{
-			Topic: partition.Topic, Partitions: []kmsg.FetchRequestTopicPartition{{Partition: partition.Index, FetchOffset: state.next, PartitionMaxBytes: fetchBytes}},
+			Topic: partition.Topic, Partitions: []kmsg.FetchRequestTopicPartition{{
+				Partition: partition.Index, CurrentLeaderEpoch: -1, FetchOffset: state.next, LogStartOffset: -1, PartitionMaxBytes: fetchBytes,
+			}},
 		}}
 		reply, err := ask[*kmsg.FetchResponse](r.admin, route, request)
 		if err != nil {
 			return err
 		}
+		if len(reply.Topics) == 0 {
+			// That is how a broker answers a client that is over its quota.
+			if err := r.admin.sitOut(reply.ThrottleMillis); err != nil {
+				return err
+			}
+			continue
+		}
 		fetched := &reply.Topics[0].Partitions[0]
 		records, next, err := wire.DecodeRecords(partition.Topic, fetched, state.next, r.codecs)
 		if err != nil {
-			return err
+			return fmt.Errorf("reading %s: %w", partition.Topic, err)
 		}
 		for batch := range wire.Batches(fetched.RecordBatches) {
 			if !wire.IsMarker(batch) {

@@ -113,7 +113,7 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 	if err := r.admin.createTopics(config.Topics); err != nil {
 		return nil, err
 	}
-	if err := r.admin.startAt(config.FirstOffset, config.Inputs); err != nil {
+	if err := r.admin.startAt(config.FirstOffset, config.Inputs, config.Topics); err != nil {
 		return nil, err
 	}
 	r.injector = faults.NewInjector(ctx, config.Faults)

@@ -54,6 +54,9 @@ func (a *admin) write(records []history.Record, txn *upstream) error {
 			var batch []history.Record
 			for size := 0; len(batch) < len(left); {
 				next := records[left[len(batch)]]
+				for _, header := range next.Headers {
+					size += len(header.Key) + len(header.Value) + 8
+				}
 				if size += len(next.Key) + len(next.Value) + 32; size > batchBytes && len(batch) > 0 {
 					break
 				}
