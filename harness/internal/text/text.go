@@ -23,11 +23,19 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(Decode(file), limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
+	tooLarge := fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	} else if info.Size() > limit {
+		return nil, tooLarge
 	}
-	return data, err
+	// A pipe has no size, and decoding changes it.
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err = data.ReadFrom(io.LimitReader(Decode(file), limit+1)); int64(data.Len()) > limit {
+		return nil, tooLarge
+	}
+	return data.Bytes(), err
 }
 
 // Locate adds the line to an error from decoding JSON.
