@@ -1,10 +1,7 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -117,24 +114,7 @@ func (f *clusterFlags) tlsConfig() (*tls.Config, error) {
 	if !f.tls && f.ca+f.cert+f.key == "" {
 		return nil, nil
 	}
-	config := new(tls.Config)
-	if f.ca != "" {
-		pem, err := os.ReadFile(f.ca)
-		if err != nil {
-			return nil, fmt.Errorf("--tls-ca: %w", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(bytes.TrimPrefix(pem, []byte("\ufeff"))) {
-			return nil, fmt.Errorf("--tls-ca: %s holds no certificate in PEM form", f.ca)
-		}
-	}
-	if f.cert+f.key != "" {
-		pair, err := tls.LoadX509KeyPair(f.cert, cmp.Or(f.key, f.cert))
-		if err != nil {
-			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
+	return existing.LoadTLS(f.ca, f.cert, f.key)
 }
 
 func (f *clusterFlags) login() (sasl.Mechanism, error) {
