@@ -22,6 +22,8 @@ import (
 // longestFault keeps a mistyped duration from being waited out.
 const longestFault = time.Hour
 
+const longestSpelling = 1000
+
 // A Fault is one thing that goes wrong, at one protocol step.
 type Fault struct {
 	Kind string
@@ -55,6 +57,9 @@ func (f *Fault) UnmarshalText(text []byte) (err error) {
 
 // Parse reads a fault's spelling, in any letter case.
 func Parse(text string) (Fault, error) {
+	if len(text) > longestSpelling {
+		return Fault{}, fmt.Errorf("fault %.40q...: it is longer than the limit of %d bytes", text, longestSpelling)
+	}
 	fault, err := parse(strings.Fields(strings.ToLower(text)))
 	if err != nil {
 		return Fault{}, fmt.Errorf("fault %q: %w", text, err)

@@ -62,6 +62,12 @@ func TestBadSpellingsNameCauseAndFix(t *testing.T) {
 	}
 }
 
+func TestALongSpellingIsNotEchoed(t *testing.T) {
+	if _, err := faults.Parse(strings.Repeat("crash ", 1000)); err == nil || len(err.Error()) > 200 || !strings.Contains(err.Error(), "limit of 1000") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestJSONHoldsTheSpelling(t *testing.T) {
 	const saved = `["crash after offset-commit 1"]`
 	var schedule []faults.Fault

@@ -74,6 +74,9 @@ func FuzzBatches(f *testing.F) {
 					t.Fatal("the batches are longer than the input")
 				}
 			}
+			if records, _, _ := wire.DecodeRecords("t", &kmsg.FetchResponseTopicPartition{RecordBatches: raw}, 0, wire.NewDecompressor()); len(records) > 0 && left == len(raw) {
+				t.Fatal("there are records, and no batch")
+			}
 		})
 	})
 }

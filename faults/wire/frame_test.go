@@ -167,8 +167,14 @@ func FuzzReadRequest(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
 		frugally(t, input, func() {
-			if request, err := wire.ReadRequest(bytes.NewReader(input)); err == nil && !bytes.HasPrefix(input, request.Frame) {
+			request, err := wire.ReadRequest(bytes.NewReader(input))
+			if err == nil && !bytes.HasPrefix(input, request.Frame) {
 				t.Errorf("the frame became %x", request.Frame)
+			}
+			if err == nil && request.Msg != nil {
+				if code := wire.ErrorCode(wire.Refuse(request.Msg, 15)); code != 0 && code != 15 {
+					t.Errorf("%T is refused with %d", request.Msg, code)
+				}
 			}
 		})
 	})

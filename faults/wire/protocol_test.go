@@ -110,9 +110,3 @@ func TestABatchDecompressesOnlyToTheLimit(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkNewDecompressor(b *testing.B) {
-	for b.Loop() {
-		_, _ = wire.NewDecompressor().Decompress([]byte{0}, kgo.CodecSnappy)
-	}
-}

@@ -18,7 +18,7 @@ const maxPEMBytes = 4 << 20
 func LoadTLS(ca, cert, key string) (*tls.Config, error) {
 	config := new(tls.Config)
 	if ca != "" {
-		authorities, err := text.ReadFile(ca, maxPEMBytes)
+		authorities, err := text.ReadAny(ca, maxPEMBytes)
 		if err != nil {
 			return nil, fmt.Errorf("the authority to trust: %w", err)
 		}
@@ -40,8 +40,8 @@ func loadPair(cert, key string) (pair tls.Certificate, _ error) {
 	if cert == "" {
 		return pair, errors.New("there is a key, and no certificate")
 	}
-	certPEM, certErr := text.ReadFile(cert, maxPEMBytes)
-	keyPEM, keyErr := text.ReadFile(key, maxPEMBytes)
+	certPEM, certErr := text.ReadAny(cert, maxPEMBytes)
+	keyPEM, keyErr := text.ReadAny(key, maxPEMBytes)
 	if err := cmp.Or(certErr, keyErr); err != nil {
 		return pair, err
 	}

@@ -27,7 +27,7 @@ func TestPEMFilesAsTheyAreSaved(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "client.pem")
 	for content, refusal := range map[string]string{
-		clean: "", wide: "", "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"): "",
+		clean: "", wide: "", "subject=M\xfcller\n" + clean: "", "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"): "",
 		string(certDER): "no certificate in PEM form", clean + strings.Repeat("\n", 4<<20): "limit of 4 MiB",
 	} {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {

@@ -101,3 +101,14 @@ func TestPatternsMatchOnlyWithinTheLease(t *testing.T) {
 		t.Errorf("a pattern with a mistake became %s", escaped)
 	}
 }
+
+func FuzzPrefixPattern(f *testing.F) {
+	f.Add(`^(in|out)-[[:^alpha:]]+$`, "in-1")
+	f.Add(`a)|(.*`, "theirs")
+	f.Fuzz(func(t *testing.T, pattern, name string) {
+		confined, err := regexp.Compile("^(?:" + prefixPattern("p.", pattern) + ")$")
+		if err == nil && !strings.HasPrefix(name, "p.") && confined.MatchString(name) {
+			t.Errorf("%q reaches %q", pattern, name)
+		}
+	})
+}
