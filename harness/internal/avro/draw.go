@@ -82,6 +82,7 @@ func (d *drawer) of(node *avro.SchemaNode, depth int) any {
 	case "string", "bytes":
 		return d.word(6 + d.IntN(3))
 	case "fixed":
+		d.values += node.Size / 10 // so that they end at about the size of a record
 		return d.word(min(node.Size, maxFileBytes))
 	case "enum":
 		if len(node.Symbols) == 0 {

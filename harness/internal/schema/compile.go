@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -21,6 +20,8 @@ import (
 const (
 	maxFileBytes = 1 << 20
 	maxFileDepth = 100
+	// The compiler's time grows with the square of their number.
+	maxFileObjects = 10_000
 )
 
 // Exact arithmetic on such a number would take minutes.
@@ -79,9 +80,6 @@ func readDocument(path string) (any, error) {
 }
 
 func parseDocument(data []byte) (any, error) {
-	if !utf8.Valid(data) {
-		return nil, errors.New("it is not UTF-8: save it as that")
-	}
 	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
 		return nil, fmt.Errorf("it is not JSON: %w", text.Locate(data, err))
 	}
@@ -89,10 +87,10 @@ func parseDocument(data []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return document, checkLimits(document, 0)
+	return document, checkLimits(document, 0, new(int))
 }
 
-func checkLimits(node any, depth int) error {
+func checkLimits(node any, depth int, objects *int) error {
 	if depth > maxFileDepth {
 		return fmt.Errorf("it is nested deeper than the limit of %d levels", maxFileDepth)
 	}
@@ -105,10 +103,13 @@ func checkLimits(node any, depth int) error {
 	case []any:
 		children = node
 	case map[string]any:
+		if *objects++; *objects > maxFileObjects {
+			return fmt.Errorf("it has more than the limit of %d objects", maxFileObjects)
+		}
 		children = slices.Collect(maps.Values(node))
 	}
 	for _, child := range children {
-		if err := checkLimits(child, depth+1); err != nil {
+		if err := checkLimits(child, depth+1, objects); err != nil {
 			return err
 		}
 	}

@@ -43,6 +43,9 @@ func (d *drawer) lean(depth int) bool { return depth >= leanDepth || d.steps > l
 func pick[T any](d *drawer, from []T) T { return from[d.IntN(len(from))] }
 
 func (d *drawer) value(all parts, depth int) (value any, err error) {
+	if all.spread(0, nil) > maxSpread {
+		return nil, errSpread
+	}
 	for try := range tries {
 		if d.steps++; d.steps > maxSteps || depth > maxDepth {
 			if err == nil {
