@@ -3,6 +3,7 @@ package eventfile
 import (
 	"bytes"
 	"errors"
+	"regexp"
 
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -34,8 +35,14 @@ func (parse Parser) Unmistaken() Parser {
 	}
 }
 
+var wide = regexp.MustCompile(`^\x00{0,3}([ -~]\x00{1,3}){3,}[ -~\r]?\x00*$`)
+
 func mistake(first []byte) (advice string) {
 	switch first = bytes.TrimSpace(first); {
+	case bytes.HasPrefix(first, []byte("\x1f\x8b\x08")):
+		return "this is gzip: unpack it"
+	case wide.Match(first):
+		return "this is UTF-16 with no byte order mark, or UTF-32: save it as UTF-8"
 	case isEnvelope(first):
 		return `this is a record as "kcat -J" prints it: set the encoding to "kcat" ("kcat-base64" if its fields are in base64)`
 	case string(first) == "[" || string(first) == "{":
