@@ -12,12 +12,16 @@ import (
 	"github.com/onceover-dev/onceover/harness"
 )
 
-// maxValues stops aliases that multiply a small file.
-const maxValues = 100_000
+// These stop aliases that multiply a small file.
+const (
+	maxValues  = 100_000
+	maxText    = 8 * maxBytes
+	maxEntries = 10_000
+)
 
 // A decoder fills a File from YAML nodes. The library's own would speak of Go
 // types, drop nulls from lists and read 010 as eight.
-type decoder struct{ values int }
+type decoder struct{ values, text int }
 
 func at(node *yaml.Node, format string, args ...any) error {
 	return fmt.Errorf("line %d: %w", node.Line, fmt.Errorf(format, args...))
@@ -31,6 +35,9 @@ func (d *decoder) decode(node *yaml.Node, key string, into reflect.Value) error 
 	}
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
+	}
+	if d.text += len(node.Value); d.text > maxText {
+		return at(node, "with its aliases, the file passes the limit of %d MiB", maxText>>20)
 	}
 	if tag := node.ShortTag(); !strings.HasPrefix(tag, "!!") || tag == "!!binary" {
 		return at(node, "the tag %s is not supported: put the value in quotes", tag)
@@ -52,6 +59,8 @@ func (d *decoder) decode(node *yaml.Node, key string, into reflect.Value) error 
 func (d *decoder) list(node *yaml.Node, key string, into reflect.Value) error {
 	items := node.Content
 	switch {
+	case len(items) > maxEntries:
+		return at(node, "%s passes the limit of %d entries", key, maxEntries)
 	case node.Kind == yaml.SequenceNode || isNull(node):
 	case node.Kind == yaml.ScalarNode && slices.Contains([]string{"command", "reset", "dump"}, key):
 		words := strings.Fields(node.Value)

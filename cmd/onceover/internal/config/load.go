@@ -54,7 +54,7 @@ func parse(data []byte) (f File, err error) {
 			err = new(decoder).decode(root, "the file", reflect.ValueOf(&f).Elem())
 			return f, err
 		case err != nil:
-			return f, err
+			return f, withSuspect(err, data)
 		case isNull(document.Content[0]):
 		case root != nil:
 			return f, at(&document, "a second document begins: keep one in each file")
