@@ -13,6 +13,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -106,10 +107,13 @@ func TestAFixedIDIsJudgedAlone(t *testing.T) {
 	}
 }
 
+// notVirtual lists the kinds that need real brokers, or the real clock.
+const notVirtual = "broker-kill, broker-pause, broker-restart, reset, frame-cut, black-hole, latency, slicing, bandwidth"
+
 func TestHoldsSaysWhatWasTried(t *testing.T) {
 	s := exactly(upper)
 	s.Scenarios = 0
-	result := expect(t, s, reports.Holds, "not tried sink-failure, failover, late, add-partition, compact, delete-records")
+	result := expect(t, s, reports.Holds, "not tried sink-failure, failover, "+notVirtual+", late, add-partition, compact, delete-records")
 	if result.Scenarios < 500 || result.Aborted == 0 || !fired(result, "zombie") || !fired(result, "aborted-input") {
 		t.Errorf("too little was tried:\n%s", result)
 	}
@@ -125,7 +129,7 @@ func soundSpecReading(level kgo.IsolationLevel) harness.Spec {
 func TestEveryFaultOnRequest(t *testing.T) {
 	s := exactly(upper)
 	s.Faults, s.Scenarios = []string{"all"}, 300
-	if result := expect(t, s, reports.Holds); !reflect.DeepEqual(result.NotTried, []string{"sink-failure", "failover"}) {
+	if result := expect(t, s, reports.Holds); strings.Join(result.NotTried, ", ") != "sink-failure, failover, "+notVirtual {
 		t.Errorf("not tried: %q", result.NotTried)
 	}
 }
