@@ -136,8 +136,9 @@ func (r *run) commitDue() time.Duration {
 	switch {
 	case r.Habits == nil && r.proxy.Seen().Streams:
 		return longestStreamsCommit
-	case !r.Virtual && len(r.Faults) > 0 && len(r.injector.Fired()) == 0:
-		// On a busy machine, the run would heal before the step of its fault.
+	case r.Habits != nil && len(r.injector.Fired()) == 0 && (r.prompt || !r.Observant):
+		// On a busy machine, or in a branch that is slower than any seen so far, the
+		// run would heal before steps that faults are aimed at.
 		return r.pace.commit + r.pace.attention
 	}
 	return r.pace.commit
