@@ -104,6 +104,8 @@ func wordSetting(name string, values ...string) string {
 		return fmt.Sprintf("--ignore %s (in onceover.yaml, the output's \"ignore\")", reports.ShellQuote(strings.Join(values, ",")))
 	case "key":
 		return "the output's \"key\" in onceover.yaml"
+	case "key-field":
+		return "--key-field FIELD (in onceover.yaml, the input's \"key-field\")"
 	case "identity":
 		return "--identity FIELD (in onceover.yaml, the output's \"identity\")"
 	}

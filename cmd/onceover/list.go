@@ -41,10 +41,3 @@ func listCommand() *cobra.Command {
 	}
 	return cmd
 }
-
-func completeName(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	for _, p := range processors.All() {
-		names = append(names, p.Name)
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
-}

@@ -38,6 +38,9 @@ func run() int {
 		return fmt.Errorf("%w: see %q", err, cmd.CommandPath()+" --help")
 	})
 	root.AddCommand(initCommand(), listCommand(), checkCommand(), replayCommand(), chaosCommand(), reportCommand())
+	for _, cmd := range root.Commands() {
+		completeFlags(cmd)
+	}
 	err := root.ExecuteContext(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)

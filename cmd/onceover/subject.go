@@ -42,8 +42,8 @@ type subject struct {
 	Avro           []string `json:"avro,omitempty"`
 
 	// A case has its events in it.
-	events, schemas []string
-	format          config.Input
+	events, schemas, keyFields []string
+	format                     config.Input
 }
 
 type duration time.Duration
@@ -67,7 +67,7 @@ func (s *subject) register(set *pflag.FlagSet) {
 	set.StringArrayVar(&s.schemas, "schema", nil, "a JSON Schema `file` to draw events from; give one for each input")
 	set.StringVar(&s.format.Encoding, "encoding", "", "how --events is written: lines, kcat or kcat-base64")
 	set.StringVar(&s.format.KeySeparator, "key-separator", "", "what splits a key off each line of --events")
-	set.StringVar(&s.format.KeyField, "key-field", "", "take each event's key from this `field` of its JSON")
+	set.StringArrayVar(&s.keyFields, "key-field", nil, "take each event's key from this `field` of its JSON; give one for all inputs, or one for each")
 	set.IntVar(&s.Partitions, "partitions", 0, "the size of each topic (default 3)")
 	set.StringVar(&s.FixedAddress, "fixed-address", "", "a broker `address` that is written into the program, such as localhost:9092")
 	set.DurationVar((*time.Duration)(&s.StartTimeout), "start-timeout", 0, "how long the command may take to begin fetching (default 30s)")
@@ -84,9 +84,13 @@ func (s *subject) register(set *pflag.FlagSet) {
 
 // inputs gives each topic its file of events, or its schema.
 func (s *subject) inputs(topics []string) (inputs []config.Input, _ error) {
-	for flag, files := range map[string][]string{"--events": s.events, "--schema": s.schemas} {
-		if len(files) > 0 && len(files) != len(topics) {
-			return nil, fmt.Errorf("there are %d input topics and %d of %s: give one for each, in their order", len(topics), len(files), flag)
+	keyFields := s.keyFields
+	if len(keyFields) == 1 {
+		keyFields = slices.Repeat(keyFields, len(topics))
+	}
+	for flag, values := range map[string][]string{"--events": s.events, "--schema": s.schemas, "--key-field": keyFields} {
+		if len(values) > 0 && len(values) != len(topics) {
+			return nil, fmt.Errorf("there are %d input topics and %d of %s: give one for each, in their order", len(topics), len(values), flag)
 		}
 	}
 	for i, topic := range topics {
@@ -96,6 +100,9 @@ func (s *subject) inputs(topics []string) (inputs []config.Input, _ error) {
 		}
 		if len(s.schemas) > 0 {
 			input.Schema = s.schemas[i]
+		}
+		if len(keyFields) > 0 {
+			input.KeyField = keyFields[i]
 		}
 		inputs = append(inputs, input)
 	}
