@@ -183,7 +183,7 @@ func (s *search) tryJob(ctx context.Context, j job, real bool) (*trial, error) {
 	case err != nil:
 		return nil, err
 	case real:
-		return s.try(ctx, j.scenario, expectations, realTime)
+		return s.tryInRealTime(ctx, j.scenario, expectations)
 	}
 	t, err := s.tryVirtually(ctx, j.scenario, expectations)
 	if isStop(err) {

@@ -61,6 +61,7 @@ type savedExpected struct {
 	Absent     bool `json:"absent,omitempty"`
 	Overwrites bool `json:"overwrites,omitempty"`
 	Unfixed    bool `json:"unfixed,omitempty"`
+	Held       bool `json:"held,omitempty"`
 }
 
 type savedPartition struct {
@@ -118,11 +119,11 @@ func (s savedRecord) open() Record {
 }
 
 func saveExpected(e properties.Expected) savedExpected {
-	return savedExpected{saveRecord(e.Record), e.Event, e.Last, e.Absent, e.Overwrites, e.Unfixed}
+	return savedExpected{saveRecord(e.Record), e.Event, e.Last, e.Absent, e.Overwrites, e.Unfixed, e.Held}
 }
 
 func (s savedExpected) open() properties.Expected {
-	return properties.Expected{Record: s.savedRecord.open(), Event: s.Event, Last: s.Last, Absent: s.Absent, Overwrites: s.Overwrites, Unfixed: s.Unfixed}
+	return properties.Expected{Record: s.savedRecord.open(), Event: s.Event, Last: s.Last, Absent: s.Absent, Overwrites: s.Overwrites, Unfixed: s.Unfixed, Held: s.Held}
 }
 
 func saveStep(s history.Step) savedStep {

@@ -27,6 +27,8 @@ type source struct {
 	listed    []Record
 	// byKey groups the indexes of listed, with each null key on its own.
 	byKey [][]int
+	// groups finds each key that is not null in byKey.
+	groups map[string]int
 	// unusual holds the index of the first event of each shape.
 	unusual []int
 }
@@ -60,17 +62,18 @@ func List(topic string, events ...Record) Input {
 	if len(events) == 0 {
 		return Input{err: fmt.Errorf("the input %q has no events", topic)}
 	}
-	s := source{topic: topic, listed: events}
-	groups := map[string]int{}
+	s := source{topic: topic, listed: events, groups: map[string]int{}}
 	var shapes eventfile.Shapes
 	for i, event := range events {
 		if shapes.First(event.Value) {
 			s.unusual = append(s.unusual, i)
 		}
-		group, known := groups[string(event.Key)]
+		group, known := s.groups[string(event.Key)]
 		if !known || event.Key == nil {
 			group, s.byKey = len(s.byKey), append(s.byKey, nil)
-			groups[string(event.Key)] = group
+		}
+		if event.Key != nil {
+			s.groups[string(event.Key)] = group
 		}
 		s.byKey[group] = append(s.byKey[group], i)
 	}
@@ -108,53 +111,4 @@ func (in Input) listed() (count int) {
 		count += len(s.listed)
 	}
 	return count
-}
-
-// draw returns up to n events, taking from each source in turn. If asked, a
-// sample includes an event of each shape.
-func (in Input) draw(t *rapid.T, n int, unusual bool) (events []Record) {
-	drawn := make([][]Record, len(in.sources))
-	for i, s := range in.sources {
-		drawn[i] = s.draw(t, n, unusual)
-	}
-	for i := 0; i < n && len(events) < n; i++ {
-		for source, records := range drawn {
-			if i < len(records) {
-				records[i].Topic = in.sources[source].topic
-				events = append(events, records[i])
-			}
-		}
-	}
-	return events
-}
-
-func (s source) draw(t *rapid.T, n int, unusual bool) []Record {
-	if s.generator != nil {
-		return rapid.SliceOfN(s.generator, n, n).Draw(t, s.topic)
-	}
-	if n >= len(s.listed) {
-		return slices.Clone(s.listed)
-	}
-	first := spread(t, len(s.byKey))
-	perKey := max(n/8, n/len(s.byKey)+1)
-	var indexes []int
-	if unusual {
-		indexes = slices.Clone(s.unusual[:min(len(s.unusual), n/4)])
-	}
-	for i := 0; i < len(s.byKey) && len(indexes) < n; i++ {
-		group := s.byKey[(first+i)%len(s.byKey)]
-		indexes = append(indexes, group[:min(len(group), perKey)]...)
-	}
-	slices.Sort(indexes)
-	indexes = slices.Compact(indexes)
-	for i := len(indexes) - 1; i >= 0 && len(indexes) > n; i-- {
-		if !slices.Contains(s.unusual, indexes[i]) {
-			indexes = slices.Delete(indexes, i, i+1)
-		}
-	}
-	records := make([]Record, len(indexes))
-	for i, index := range indexes {
-		records[i] = s.listed[index]
-	}
-	return records
 }

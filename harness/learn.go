@@ -46,7 +46,7 @@ func (e *engine) probe(ctx context.Context, events []Record) {
 // processor's habits. It returns that run judged, and what these events should give.
 func (e *engine) learn(ctx context.Context, scenario Scenario) (*trial, []*properties.Expectation, error) {
 	e.probe(ctx, scenario.Events)
-	scenario.Faults, scenario.Instances = nil, 1
+	scenario = scenario.calm()
 	for {
 		first, expectations, err := e.learnOnce(ctx, scenario)
 		stopped, isStop := errors.AsType[clockStopped](err)

@@ -20,7 +20,7 @@ func (e *engine) expect(ctx context.Context, scenario Scenario) ([]*properties.E
 	if e.modelled() {
 		return e.expectations(scenario.Events, nil)
 	}
-	scenario.Faults, scenario.Instances = nil, 1
+	scenario = scenario.calm()
 	observe := sync.OnceValue(func() observation { return e.observe(ctx, scenario) })
 	if e.real() && e.workers(true) > 1 {
 		var beside sync.WaitGroup
@@ -132,10 +132,10 @@ func (e *engine) attribute(events []Record, first *stage.Outcome, second observa
 			causes = nil
 		}
 	}
-	ref := reference{}
+	ref, held := reference{}, !second.History.CaughtUp()
 	for name, records := range second.History.Output {
 		for _, record := range records {
-			expected := properties.Expected{Record: record, Event: properties.NoEvent}
+			expected := properties.Expected{Record: record, Event: properties.NoEvent, Held: held}
 			if len(causes) > 0 {
 				expected.Event = causes[record.Wave]
 			} else {

@@ -135,7 +135,7 @@ func (m *campaign) tryAnyhow(ctx context.Context, j job) (*trial, error) {
 		}
 		j.scenario, _ = j.scenario.shortened(longFault)
 	}
-	return m.try(ctx, j.scenario, expectations, realTime)
+	return m.tryInRealTime(ctx, j.scenario, expectations)
 }
 
 // stops yields this shard's next scenarios, up to the end of a set of events.

@@ -82,7 +82,7 @@ type Spec struct {
 	// Origin is saved with a case, for whatever program replays it.
 	Origin json.RawMessage
 	// Setting, if set, words an output's setting for messages: "ignore",
-	// "identity", "table", "key" or "one-per-input".
+	// "identity", "table", "key", "one-per-input" or an input's "key-field".
 	Setting func(name string, values ...string) string
 	// Progress, if set, is told how many scenarios are done, of about how many.
 	Progress func(done, total int)

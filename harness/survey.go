@@ -91,15 +91,24 @@ func (s *search) findOutput(ctx context.Context) (*trial, []*properties.Expectat
 			return nil, nil, err
 		}
 		alone, expectations, err := s.learn(ctx, s.scenario(events, 1))
-		if err != nil || alone.failed() || hasOutput(alone.Outcome) {
+		last := draw == surveyDraws || s.real() && draw == 2 || len(events) < size.events
+		if err != nil || alone.failed() || hasOutput(alone.Outcome) && (last || meetsFaults(alone, expectations)) {
 			return alone, expectations, err
 		}
-		if draw == surveyDraws || s.real() && draw == 2 || len(events) < size.events {
+		if last {
 			return nil, nil, inconclusive(fmt.Sprintf("The processor gave no output for %s, so there was nothing to lose or duplicate. "+
-				"Give it events that it acts on, and check the output's name%s.", reports.Count(len(events), "event"), topicsUsed(alone.Outcome)))
+				"Give it events that it acts on, and check the output's name%s. "+
+				"A window needs events whose times pass its end, and those without a timestamp are a second apart. A join needs keys that match.", reports.Count(len(events), "event"), topicsUsed(alone.Outcome)))
 		}
 		size.events *= 3
 	}
+}
+
+// meetsFaults reports whether some output may be due before the last wave, which no fault strikes.
+func meetsFaults(t *trial, expectations []*properties.Expectation) bool {
+	return slices.ContainsFunc(expectations, func(e *properties.Expectation) bool {
+		return slices.ContainsFunc(e.Records(), func(r properties.Expected) bool { return !r.InLastWave(t.History) })
+	})
 }
 
 // noticeBlindSpots says what these events cannot show.
@@ -121,7 +130,7 @@ func (s *search) noticeBlindSpots(alone *trial, expectations []*properties.Expec
 		silent = events - outputs
 	}
 	if silent > 0 && !s.modelled() && !slices.ContainsFunc(expectations, func(e *properties.Expectation) bool { return e.Table }) {
-		s.notice("no-output", "%d of %s gave no output without faults, and were taken to be filtered out. If each should give one, say so with %s",
+		s.notice("no-output", "%d of %s gave no output without faults, as with a filter, a window or a join. If each should give one, say so with %s",
 			silent, reports.Count(events, "event"), s.setting("one-per-input"))
 	}
 }

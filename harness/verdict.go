@@ -34,6 +34,9 @@ func explore(ctx context.Context, spec Spec, short bool) (reports.Result, error)
 		}
 		s.replayed = s.scenarios
 		if s.explore(ctx); s.failure != nil {
+			if err := s.keysLack(ctx, s.failure); err != nil {
+				return nil, err
+			}
 			return s.minimize(ctx, s.failure), nil
 		}
 		return nil, cmp.Or(s.trouble, s.shortfall())

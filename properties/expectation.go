@@ -42,6 +42,8 @@ type Expected struct {
 	Overwrites bool
 	// Unfixed marks a key whose value depends on how partitions interleave.
 	Unfixed bool
+	// Held says that the run without faults ended with offsets held back, as for an open window.
+	Held bool
 }
 
 // An Expectation is what one output should hold after given events. It may be

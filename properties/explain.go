@@ -9,13 +9,13 @@ import (
 // explainers holds, for each kind, the known causes with the most specific
 // first. Each returns "" unless the history shows its cause.
 var explainers = map[Kind][]func(*evidence) string{
-	Lost:           {faultFree, partOfGroup, weakAcks, abortedWrite, failedWrite, skippedAtStart, failedExchange, halfStored, committedEarly},
+	Lost:           {faultFree, partOfGroup, weakAcks, abortedWrite, failedWrite, skippedAtStart, failedExchange, halfStored, partnerForgotten, committedEarly},
 	Duplicated:     {lateRequest, abortedInputRead, calledTwice, sentTwice, unfencedZombie, offsetsAstray, storedAgain, storedTwice, readAgain},
 	WrongAggregate: {faultFree, lateRequest, abortedInputRead, storedAgain, storedTwice, failedExchange, halfStored, stateOutsideTransaction, restoredUncommitted, stateNotReloaded, relayedTwice, countedAgain},
 	Reordered:      {overtaken},
 	Stalled:        {stoppedAfterError, stoppedAfterFault},
 	CrashLoop:      {exitsAgain},
-	Unexpected:     {faultFree, lateRequest},
+	Unexpected:     {faultFree, lateRequest, earlierEventsForgotten},
 }
 
 // Explain says what went wrong in the application's terms, and the usual fix.

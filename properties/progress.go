@@ -2,6 +2,7 @@ package properties
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/onceover-dev/onceover/properties/history"
 )
@@ -16,10 +17,13 @@ type progress struct {
 	// relaysDone: nothing is waiting in a topic between two stages.
 	relaysDone bool
 	sawLast    bool
+	// readToEnd stands in for the offsets of a processor that holds them back.
+	readToEnd func() bool
 }
 
 func (t *trial) progress(e *Expectation) *progress {
 	p := &progress{trial: t, committed: map[history.Partition]int64{}, handled: map[history.Partition]int64{}, relaysDone: true}
+	p.readToEnd = sync.OnceValue(t.committedAfterLastRead)
 	inputs := map[string]bool{}
 	for _, event := range t.Input {
 		inputs[event.Topic] = true
@@ -32,6 +36,20 @@ func (t *trial) progress(e *Expectation) *progress {
 	}
 	p.sawLast = slices.ContainsFunc(t.Output[e.Output], func(r history.Record) bool { return r.Wave == history.LastWave })
 	return p
+}
+
+// committedAfterLastRead reports whether all input was fetched, and a commit followed.
+func (t *trial) committedAfterLastRead() bool {
+	read, last := map[history.Partition]int64{}, 0
+	for at := range t.Steps {
+		if step := &t.Steps[at]; step.Class == history.Fetch {
+			for _, span := range step.Spans {
+				read[span.Partition], last = max(read[span.Partition], span.To), at
+			}
+		}
+	}
+	return !slices.ContainsFunc(t.Positions, func(p history.Position) bool { return read[p.Partition] < p.End }) &&
+		slices.ContainsFunc(commits(t.History), func(c commit) bool { return c.at > last })
 }
 
 func (p *progress) markHandled(event int) {
@@ -57,14 +75,15 @@ func (p *progress) owed(expected Expected) bool {
 	switch {
 	case p.undisturbed():
 		return true
-	case expected.inLastWave(p.History):
+	case expected.InLastWave(p.History):
 		healed := slices.IndexFunc(p.Steps, func(step history.Step) bool { return step.Class == history.Heal })
 		return !p.passed(event) || !p.troubled(healed+1)
 	}
 	return !p.passed(event) && len(p.committed) > 0
 }
 
-func (e Expected) inLastWave(h *history.History) bool {
+// InLastWave reports whether the record is known to be due only after the faults have ended.
+func (e Expected) InLastWave(h *history.History) bool {
 	return e.Last || e.Event != NoEvent && h.Input[e.Event].Wave == history.LastWave
 }
 

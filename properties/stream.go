@@ -65,8 +65,8 @@ func (t *trial) judgeMissing(e *Expectation, counts tally, short []int) {
 		members, got := e.classes[class], counts.all[class]
 		var passed, unreached, owed []int
 		for _, member := range members {
-			event := e.records[member].Event
-			if progress.passed(event) {
+			expected := e.records[member]
+			if progress.passed(expected.Event) || expected.Held && !e.Guarantee.allowsLoss() && progress.readToEnd() {
 				passed = append(passed, member)
 			} else {
 				unreached = append(unreached, member)
@@ -95,7 +95,7 @@ func (t *trial) judgeMissing(e *Expectation, counts tally, short []int) {
 func (e *Expectation) owedArrived(h *history.History, owed []int, counts tally, class int) bool {
 	last := 0
 	for _, member := range owed {
-		if e.records[member].inLastWave(h) {
+		if e.records[member].InLastWave(h) {
 			last++
 		}
 	}

@@ -56,7 +56,7 @@ func (t *trial) judgeKey(e *Expectation, updates []int, got history.Record, prog
 	unreached := slices.ContainsFunc(series.updates, func(u Expected) bool { return !progress.passed(u.Event) })
 	stoppedShort := unreached && (len(progress.committed) > 0 || !progress.sawLast)
 	// An excess from earlier waves does not stand in for the last wave's update.
-	lastMissing := newest.inLastWave(t.History) && got.Wave != history.LastWave
+	lastMissing := newest.InLastWave(t.History) && got.Wave != history.LastWave
 
 	switch {
 	case stoppedShort && (finding.Direction != Over || e.Guarantee.allowsDuplicates() && lastMissing):
