@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http/httptest"
 	"runtime"
@@ -18,10 +19,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/onceover-dev/onceover/faults"
+	"github.com/onceover-dev/onceover/faults/toxiproxy"
 	"github.com/onceover-dev/onceover/harness"
 	"github.com/onceover-dev/onceover/processors/delivery"
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/properties/history"
+	"github.com/onceover-dev/onceover/reports"
 )
 
 // A lineStore is a server with a list of lines for each worker. It takes "WORKER
@@ -130,7 +133,7 @@ func oneEvent(spellings ...string) harness.Scenario {
 	return harness.Scenario{Events: []harness.Record{{Value: []byte("7")}}, Faults: faults.MustParse(spellings...)}
 }
 
-// The gap is one of seven that all look alike, and no scenario beyond the essential ones is allowed.
+// The gap is one of seven that all look alike, and there are hardly more scenarios than the essential ones.
 func TestEachExchangeOfAnEventIsEssential(t *testing.T) {
 	if t.Parallel(); testing.Short() {
 		t.Skip("it takes a search on the real clock")
@@ -154,6 +157,13 @@ func TestEachExchangeOfAnEventIsEssential(t *testing.T) {
 	expect(t, s, properties.Lost, "sent to db", "one database transaction")
 }
 
+func TestAnExchangeLeftUntriedIsNoPass(t *testing.T) {
+	t.Parallel()
+	s := newLineStore(t, nil).spec(properties.AtLeastOnce, plainly, sending("a", "b", "row"))
+	s.Faults, s.Scenarios = []string{"sink-failure"}, 4
+	expect(t, s, reports.Inconclusive, "not yet tried")
+}
+
 func TestAnExchangeIsRefusedOrLosesItsReply(t *testing.T) {
 	t.Parallel()
 	rig := harness.NewRig(t, newLineStore(t, nil).spec(properties.AtLeastOnce, plainly, sending("row")))
@@ -168,6 +178,33 @@ func TestAnExchangeIsRefusedOrLosesItsReply(t *testing.T) {
 		if got := h.Find(history.Effect)[0].Fate; len(h.Output["rows"]) != want.rows || got != want.fate {
 			t.Errorf("%s gave %d rows, and an exchange that was %q", fault, len(h.Output["rows"]), got)
 		}
+	}
+}
+
+func TestAByteFaultReachesADependency(t *testing.T) {
+	t.Parallel()
+	s := newLineStore(t, nil).spec(properties.AtLeastOnce, plainly, sending("row"))
+	s.Toxiproxy = toxiproxy.Embed
+	h := harness.NewRig(t, s).Run(t, oneEvent("black-hole during effect 1 for 200ms"))
+	// The proxy passed the reply on, so only the toxic can have kept it from the client.
+	if exits := h.Find(history.Exit); h.Find(history.Effect)[0].Fate != history.Answered || len(exits) == 0 || !strings.Contains(exits[0].Error, "EOF") || len(h.Output["rows"]) != 2 {
+		t.Errorf("got %d rows, and the exits %v", len(h.Output["rows"]), exits)
+	}
+}
+
+func TestASerialIDIsNoFalseAlarm(t *testing.T) {
+	t.Parallel()
+	store := newLineStore(t, nil)
+	s := store.spec(properties.AtLeastOnce, plainly, sending("row"))
+	s.Outputs[0].Database.Dump = func(ctx context.Context, worker int) ([]map[string]any, error) {
+		rows, err := store.dump(ctx, worker)
+		for i, row := range rows {
+			row["serial"] = i + 1
+		}
+		return rows, err
+	}
+	for _, s.Partitions = range []int{1, 2} {
+		expect(t, s, reports.Inconclusive, `Ignore: []string{"serial"}`)
 	}
 }
 
@@ -299,7 +336,13 @@ func TestBadDependencies(t *testing.T) {
 
 func holdsNoSecret(t *testing.T, h *history.History, secrets ...string) {
 	t.Helper()
-	text := fmt.Sprintf("%s", any(*h)) // with bytes as text
+	text, records := fmt.Sprint(*h), slices.Concat(slices.Collect(maps.Values(h.Output))...)
+	for _, step := range h.Steps {
+		records = append(records, step.Records...)
+	}
+	for _, record := range records {
+		text += fmt.Sprintf("%s %s %s", record.Key, record.Value, record.Headers)
+	}
 	for _, secret := range secrets {
 		if strings.Contains(text, secret) {
 			t.Errorf("%q is in the history", secret)

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/onceover-dev/onceover/properties"
 	"github.com/onceover-dev/onceover/properties/history"
@@ -59,6 +60,8 @@ type search struct {
 	found func()
 	// alone is the first fault-free run, and learnt the one made for saved cases.
 	alone, learnt *trial
+	// leisure is how much longer than a check it may shrink on the real clock.
+	leisure time.Duration
 	// journal is nil unless the results are kept.
 	journal *journal
 	// essential holds the classes that a check must have tried, and attempted
@@ -115,7 +118,7 @@ func (s *search) plan(done int) sweep {
 	}
 	plan := planSweep(s.tracks, s.random)
 	for _, essential := range plan.essential {
-		s.essential[classOf(essential.fault)] = true
+		s.essential[essential.gap()] = true
 	}
 	least := done + len(plan.essential)
 	if len(s.unseenOutputs()) > 0 {
@@ -202,7 +205,7 @@ func (s *search) record(j job, t *trial) {
 		s.notice(notice.Kind, "%s", notice.Message)
 	}
 	if j.from != nil {
-		s.attempted[classOf(j.from.fault)] = true
+		s.attempted[classOf(j.from.fault)], s.attempted[j.from.gap()] = true, true
 		if len(s.recoveries) < defaultScenarios {
 			s.recoveries[*j.from] = recovery(t.History)
 		}

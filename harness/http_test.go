@@ -3,6 +3,7 @@ package harness_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -42,7 +43,7 @@ func calling(guarantee properties.Guarantee, api harness.HTTP, handle func(call,
 	}
 	return harness.Spec{
 		Run: run, Input: orders, Guarantee: guarantee, Outputs: []harness.Output{{Name: "api", HTTP: &api}},
-		Instances: 1, Faults: []string{"sink-failure"}, Scenarios: 16,
+		Instances: 1, Faults: []string{"sink-failure"}, Scenarios: 20,
 	}
 }
 
@@ -77,8 +78,17 @@ func TestHTTPVerdicts(t *testing.T) {
 				err = fmt.Errorf("status %d", status)
 			}
 			return err
-		}), properties.Duplicated, "POST /mail")
+		}), properties.Duplicated, "POST /mail", "idempotency key that comes from the record")
 	})
+}
+
+func TestOneKeyForDifferentCallsIsNoPass(t *testing.T) {
+	t.Parallel()
+	s := calling(properties.ExactlyOnce, harness.HTTP{IdempotencyKey: "Idempotency-Key"}, func(do call, event []byte) error {
+		_, _, err := do("POST", "/pay", event, "Idempotency-Key", "always the same")
+		return errors.Join(err, posting()(do, event))
+	})
+	expect(t, s, reports.Inconclusive, "two different calls to api had the same Idempotency-Key")
 }
 
 func TestACallTimesOutAfterItTookHold(t *testing.T) {

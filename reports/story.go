@@ -76,7 +76,7 @@ func tell(h narrator) []Line {
 				continue
 			}
 		}
-		repeated := line.Text == told[step.Instance] && (step.Error != "" || step.Is(history.OffsetCommit, history.OffsetFetch)) && step.Class != history.Exit
+		repeated := line.Text == told[step.Instance] && (step.Error != "" || step.Dependency != "" && step.Gist == "" || step.Is(history.OffsetCommit, history.OffsetFetch)) && step.Class != history.Exit
 		if line.Fault != "" || line.Text != "" && !repeated {
 			lines, told[step.Instance] = append(lines, line), line.Text
 		}

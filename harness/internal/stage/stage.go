@@ -68,6 +68,8 @@ type Config struct {
 	// Conduct, if set, leads the run once the processor has started. It reports
 	// whether to go on to the waves that are still queued.
 	Conduct func(Live) bool
+	// Codec, if set, stands between Conduct and the topics.
+	Codec Codec
 }
 
 // An Outcome is a history, and what else the run showed of the processor.
@@ -113,7 +115,7 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 	if err := r.admin.createTopics(config.Topics); err != nil {
 		return nil, err
 	}
-	if err := r.admin.startAt(config.FirstOffset, config.Inputs); err != nil {
+	if err := r.admin.startAt(config.FirstOffset, config.Inputs, config.Topics); err != nil {
 		return nil, err
 	}
 	r.injector = faults.NewInjector(ctx, config.Faults)
