@@ -100,6 +100,9 @@ func (p *Proxy) learnTopics(reply *kmsg.MetadataResponse) {
 		switch {
 		case topic.Topic == nil:
 		case topic.ErrorCode == kerr.UnknownTopicOrPartition.Code:
+			if len(p.seen.Missing) == 0 && len(p.seen.Fetched) == 0 {
+				p.progressed() // a slow start is not time spent waiting for the topic
+			}
 			p.seen.Missing[*topic.Topic] = true
 		default:
 			p.topicNames[topic.TopicID] = *topic.Topic
