@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -62,7 +63,7 @@ func TestATopicsIDReachesOnlyTheLease(t *testing.T) {
 		t.Errorf("a write to its own topic: %v", err)
 	}
 	theirs := y.fake.TopicInfo("theirs").TopicID
-	if err := y.writeByID(theirs); err != kerr.UnknownTopicID {
+	if err := y.writeByID(theirs); !errors.Is(err, kerr.UnknownTopicID) {
 		t.Errorf("a write to another's topic: %v", err)
 	}
 	deleted := must(wire.Call[*kmsg.DeleteTopicsResponse](y.conn, &kmsg.DeleteTopicsRequest{Version: 6, Topics: []kmsg.DeleteTopicsRequestTopic{{TopicID: theirs}}}))
