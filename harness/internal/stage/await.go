@@ -127,6 +127,9 @@ func (r *run) awaitWave(committed bool) bool {
 	// In a traced run it is the commit that shows a wave to be done with.
 	if (committed || r.Traced) && (r.Habits == nil || r.Habits.Commits) {
 		r.awaitWithin(r.pace.betweenWaves, r.commitDue, func() bool { return handled() && r.look().CaughtUp() })
+	} else if committed && r.Complete != nil && !r.feeder.hasWave() && len(r.injector.Fired()) == 0 {
+		// Where offsets are held back and no wave is to come, it is the output that shows it.
+		r.awaitWithin(r.pace.betweenWaves, r.commitDue, func() bool { return handled() && r.Complete(r.look()) })
 	}
 	return true
 }
