@@ -105,7 +105,7 @@ func keyedList(topic string, n, stride int) harness.Input {
 func TestAJoinOfLargeFilesFindsPartners(t *testing.T) {
 	input := harness.Merge(keyedList("in", 20_000, 1), keyedList("paid", 20_000, 7919))
 	expect(t, crashing(remembering(joining, noMistake, "in", "paid"), input), reports.Holds)
-	expect(t, crashing(remembering(joining, commitsWhatIsHeld, "in", "paid"), input), properties.Lost, "no instance read both")
+	expect(t, crashing(remembering(joining, commitsWhatIsHeld, "in", "paid"), input), properties.Lost, "needs two events")
 	expect(t, crashing(remembering(joining, commitsFirst, "in", "paid"), input), properties.Lost)
 }
 
@@ -169,6 +169,26 @@ func TestASlowRareBranchIsPutUnderFaults(t *testing.T) {
 	}
 	expect(t, retrying(false), properties.Duplicated, "dlq received garbage")
 	expect(t, retrying(true), reports.Holds)
+}
+
+func TestASlowRareBranchIsFoundBehindHeldOffsets(t *testing.T) {
+	s := spec(properties.AtLeastOnce, func(ctx context.Context, env harness.Env) error {
+		side, err := kgo.NewClient(env.KgoOpts()...)
+		if err != nil {
+			return err
+		}
+		defer side.Close()
+		return remembering(func(held []*kgo.Record, r *kgo.Record) (_, _ []*kgo.Record) {
+			if !json.Valid(r.Value) {
+				time.Sleep(7 * time.Second)
+				side.ProduceSync(ctx, &kgo.Record{Topic: "dlq", Value: r.Value}) // the mistake: it may have failed
+			}
+			return counting(3*time.Second)(held, r)
+		}, noMistake, "in")(ctx, env)
+	})
+	s.Input, s.Outputs = lines(t, 300), []harness.Output{{Name: "dlq"}}
+	s.Partitions, s.Instances, s.Faults, s.Scenarios = 1, 1, []string{"error"}, 20
+	expect(t, s, properties.Lost, "dlq never received garbage")
 }
 
 func TestADateThatChangesAfterTheReferenceIsNamed(t *testing.T) {

@@ -11,7 +11,7 @@ const keepState = "Commit only up to the oldest event that is still held, or sav
 
 // partnerForgotten finds a join whose two sides were read by different instances.
 func partnerForgotten(e *evidence) string {
-	if !e.known || e.event.Key == nil || len(e.writes) > 0 || e.anywhere(e.readsState) {
+	if !e.known || e.event.Key == nil || e.anywhere(e.readsState) {
 		return ""
 	}
 	causes := e.expectation.Causes()
@@ -19,9 +19,8 @@ func partnerForgotten(e *evidence) string {
 		if causes[i] || partner.Topic == e.event.Topic || !bytes.Equal(partner.Key, e.event.Key) {
 			continue
 		}
-		readBoth := func(s *history.Step) bool { return e.readsEvent(s) && e.hasRead(s.Instance, i) }
-		if e.anywhere(e.reads(i)) && !e.anywhere(readBoth) {
-			return "The output needs two events, and no instance read both: the first was committed while it was held only in memory. " + keepState
+		if one, other := e.lastReader(e.Event), e.lastReader(i); one > 0 && other > 0 && one != other {
+			return "The output needs two events, and they ended up with different instances: the first was committed while it was held only in memory. " + keepState
 		}
 	}
 	return ""
@@ -40,6 +39,13 @@ func earlierEventsForgotten(e *evidence) string {
 		"If the output depends on those, as a window's does, they were committed while held only in memory. "+keepState)
 }
 
-func (e *evidence) hasRead(instance, event int) bool {
-	return e.anywhere(func(s *history.Step) bool { return s.Instance == instance && e.reads(event)(s) })
+// lastReader is the instance that fetched an event last, or 0.
+func (e *evidence) lastReader(event int) int {
+	reads := e.reads(event)
+	for at := len(e.Steps) - 1; at >= 0; at-- {
+		if reads(&e.Steps[at]) {
+			return e.Steps[at].Instance
+		}
+	}
+	return 0
 }
