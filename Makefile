@@ -2,7 +2,7 @@
 TAGS := -tags synctests
 LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build test race untagged lint bench soak mistakes agreement dist
+.PHONY: build test race untagged lint bench soak mistakes agreement java production nightly dist
 
 build:
 	go build $(TAGS) -o bin/onceover ./cmd/onceover
@@ -40,7 +40,11 @@ lint:
 
 bench:
 	go test $(TAGS) ./processors -run '^$$' -bench 'OneCrash' -benchtime 500x
-	go test $(TAGS) ./processors -run '^$$' -bench 'DefaultCheck' -benchtime 5x
+	go test $(TAGS) ./processors -run '^$$' -bench 'DefaultCheck|Workers' -benchtime 5x
+	go test $(TAGS) ./processors -run '^$$' -bench 'Sizes' -benchtime 1x
+	go test $(TAGS) ./faults/toxiproxy -run '^$$' -bench 'Recording' -benchtime 20x
+	go test $(TAGS) ./reports -run '^$$' -bench 'Opening|Describe' -benchtime 5x
+	go test $(TAGS) ./harness -run '^$$' -bench 'AvroFile' -benchtime 3x
 	go test $(TAGS) ./processors -run '^$$' -bench 'Skipping|RandomMoments' -benchtime 1x -timeout 30m
 	go test $(TAGS) ./harness/local -run '^$$' -bench 'CrashOnLocal' -benchtime 1x
 
@@ -56,3 +60,15 @@ mistakes:
 # Every reference processor and saved case gives the same on real Kafka, which also suffers every broker fault.
 agreement:
 	ONCEOVER_AGREEMENT=1 ONCEOVER_SKIP_NOTHING=1 go test $(TAGS) ./harness/local -count 1 -timeout 0 -v
+
+# Whole checks of the examples, of which CI plays a few scenarios.
+java:
+	mvn -q -B -f processors/java package
+	ONCEOVER_JAVA=1 go test $(TAGS) ./processors -run JavaInFull -count 1 -timeout 0 -v
+
+production:
+	ONCEOVER_FULL=1 go test $(TAGS) ./processors -run 'PythonCalls|PythonWithAvro' -count 1 -timeout 30m -v
+
+FOR ?= 8h
+nightly: build
+	bin/onceover chaos --for $(FOR)

@@ -51,6 +51,7 @@ type Proxy struct {
 	advances   int
 	seen       Seen
 	stepLog
+	writes  []write
 	failure error
 }
 
@@ -133,6 +134,7 @@ func (p *Proxy) Count(class history.Class) int {
 func (p *Proxy) Steps() []history.Step {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.decodeWrites()
 	return slices.Clone(p.steps[p.hidden:])
 }
 

@@ -122,9 +122,7 @@ func (l *Link) describeProduce(request *kmsg.ProduceRequest, step *history.Step)
 			for batch := range wire.Batches(partition.Records) {
 				step.Idempotent = batch.ProducerID >= 0
 			}
-			// The broker rejects a batch that does not decode, and the step shows that.
-			records, _, _ := wire.DecodeRecords(name, &kmsg.FetchResponseTopicPartition{Partition: partition.Partition, RecordBatches: partition.Records}, 0, p.codecs)
-			step.Records = append(step.Records, records...)
+			p.keepWrite(name, partition)
 		}
 	}
 	if request.TransactionID != nil && step.Idempotent {

@@ -37,3 +37,6 @@ func usageOf(group int) (cost stage.Cost) {
 	}
 	return cost
 }
+
+// CPU is what the instance has had so far.
+func (i *instance) CPU() time.Duration { return usageOf(i.group.id()).CPU }

@@ -33,6 +33,9 @@ func (r *run) awaitWithin(quiet time.Duration, patience func() time.Duration, do
 		if r.injector.Active() || r.crew.restarting() {
 			left, end = time.Minute, time.Now().Add(r.pace.limit)
 		}
+		if left <= 0 && !late && r.crew.starved(2*time.Second) {
+			continue
+		}
 		if left <= 0 || late {
 			return false
 		}
@@ -238,6 +241,9 @@ func (r *run) commitQuiet(h *history.History) time.Duration {
 		return r.pace.betweenWaves
 	case len(h.Faults) > 0 && !r.Skip:
 		return r.pace.commit + r.proxy.Timeout()
+	case !r.Virtual:
+		// What is behind may be in a client's backoff, and a duplicate that it has yet to write would be missed.
+		return r.pace.commit + longestBackoff
 	}
 	return r.pace.commit
 }

@@ -29,6 +29,9 @@ type Habits struct {
 // commit. It is sure to, but by default only every 30 s.
 const longestStreamsCommit = 70 * time.Second
 
+// longestBackoff outlasts the 5 s for which franz-go waits for fresh metadata after an error.
+const longestBackoff = 6 * time.Second
+
 func learnHabits(h *history.History, seen proxy.Seen) (habits Habits) {
 	var lastData, lastAny time.Duration
 	committed := map[history.Partition]int64{}
