@@ -33,9 +33,6 @@ func (r *run) awaitWithin(quiet time.Duration, patience func() time.Duration, do
 		if r.injector.Active() || r.crew.restarting() {
 			left, end = time.Minute, time.Now().Add(r.pace.limit)
 		}
-		if left <= 0 && !late && r.crew.starved(2*time.Second) {
-			continue
-		}
 		if left <= 0 || late {
 			return false
 		}
@@ -177,24 +174,28 @@ func (r *run) observeWave() {
 // awaitSettled returns when the processor has finished, or will not.
 func (r *run) awaitSettled() {
 	patience := max(r.pace.patience, r.commitDue())
-	r.await(r.pace.brief, patience, func() bool {
-		if len(r.Inputs) == 0 {
-			return r.crew.finished()
-		}
-		h, idle := r.look(), r.proxy.Quiet()
-		if r.reader.anyOpen() || !r.crew.steady() {
-			return false
-		}
-		complete := idle >= r.referenceQuiet(h)
-		if r.Complete != nil {
-			complete = r.Complete(h)
-		}
-		if h.CaughtUp() {
-			// The graceful stop that follows flushes whatever is still held back.
-			return complete || !r.Virtual && idle >= r.missingQuiet(h)
-		}
-		return complete && r.drained() && idle >= r.commitQuiet(h)
-	})
+	for !r.await(r.pace.brief, patience, r.settled) && !r.over() && r.crew.starved(2*time.Second) {
+		r.Pulse("")
+	}
+}
+
+func (r *run) settled() bool {
+	if len(r.Inputs) == 0 {
+		return r.crew.finished()
+	}
+	h, idle := r.look(), r.proxy.Quiet()
+	if r.reader.anyOpen() || !r.crew.steady() {
+		return false
+	}
+	complete := idle >= r.referenceQuiet(h)
+	if r.Complete != nil {
+		complete = r.Complete(h)
+	}
+	if h.CaughtUp() {
+		// The graceful stop that follows flushes whatever is still held back.
+		return complete || !r.Virtual && idle >= r.missingQuiet(h)
+	}
+	return complete && r.drained() && idle >= r.commitQuiet(h)
 }
 
 // referenceQuiet is how long to wait for more when nothing says what to expect.

@@ -5,7 +5,7 @@ import "time"
 // A metered process can say how much processor time it has had so far.
 type metered interface{ CPU() time.Duration }
 
-// starved reports an instance that is slow to start only for want of a core: it
+// starved reports that none works yet, and one is slow only for want of a core: it
 // is still being given some, and has not had what a start takes. One that hangs
 // gets none, and one that spins has soon had enough.
 func (c *crew) starved(sample time.Duration) bool {
@@ -14,15 +14,16 @@ func (c *crew) starved(sample time.Duration) bool {
 		twoTicks = 20 * time.Millisecond
 	)
 	had := map[metered]time.Duration{}
-	c.anySlot(func(s *slot) bool {
-		if s.life != nil && !s.life.link.Working() {
-			if process, ok := s.life.process.(metered); ok {
-				had[process] = process.CPU()
-			}
+	working := c.anySlot(func(s *slot) bool {
+		if s.life == nil {
+			return false
 		}
-		return false
+		if process, ok := s.life.process.(metered); ok {
+			had[process] = process.CPU()
+		}
+		return s.life.link.Working()
 	})
-	if len(had) == 0 || c.run.Habits == nil {
+	if working || len(had) == 0 || c.run.Habits == nil {
 		return false
 	}
 	c.run.sleep(sample)
