@@ -2,7 +2,7 @@
 TAGS := -tags synctests
 LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build test race untagged lint bench soak mistakes agreement java production nightly dist
+.PHONY: build test race untagged lint bench soak mistakes agreement java production nightly flat dist
 
 build:
 	go build $(TAGS) -o bin/onceover ./cmd/onceover
@@ -43,6 +43,7 @@ bench:
 	go test $(TAGS) ./processors -run '^$$' -bench 'DefaultCheck|Workers' -benchtime 5x
 	go test $(TAGS) ./processors -run '^$$' -bench 'Sizes' -benchtime 1x
 	go test $(TAGS) ./faults/toxiproxy -run '^$$' -bench 'Recording' -benchtime 20x
+	go test $(TAGS) ./properties -run '^$$' -bench 'Ledger' -benchtime 1x -cpu 1
 	go test $(TAGS) ./reports -run '^$$' -bench 'Opening|Describe' -benchtime 5x
 	go test $(TAGS) ./harness -run '^$$' -bench 'AvroFile' -benchtime 3x
 	go test $(TAGS) ./processors -run '^$$' -bench 'Skipping|RandomMoments' -benchtime 1x -timeout 30m
@@ -71,4 +72,8 @@ production:
 
 FOR ?= 8h
 nightly: build
-	bin/onceover chaos --for $(FOR)
+	bin/onceover chaos --for $(FOR) --results onceover-results/nightly
+
+# The harness's memory and goroutines stay flat.
+flat:
+	ONCEOVER_FLAT=$(SCENARIOS) go test $(TAGS) ./processors -run StayFlat -count 1 -timeout 0 -v
