@@ -59,8 +59,10 @@ mistakes:
 	ONCEOVER_SEEDS=20 go test $(TAGS) ./processors -run 'AreCaught$$' -count 1 -timeout 0 -v
 
 # Every reference processor and saved case gives the same on real Kafka, which also suffers every broker fault.
+# With DEPTH=thorough, the sound ones get every kind of fault and not only crashes and lost replies.
+DEPTH ?= brief
 agreement:
-	ONCEOVER_AGREEMENT=1 ONCEOVER_SKIP_NOTHING=1 go test $(TAGS) ./harness/local -count 1 -timeout 0 -v
+	ONCEOVER_AGREEMENT=$(DEPTH) ONCEOVER_SKIP_NOTHING=1 go test $(TAGS) ./harness/local -count 1 -timeout 0 -v
 
 # Whole checks of the examples, of which CI plays a few scenarios.
 java:

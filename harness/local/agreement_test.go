@@ -48,7 +48,7 @@ func TestSavedCasesBreakOnRealKafkaToo(t *testing.T) {
 func TestSoundProcessorsHoldOnRealKafkaToo(t *testing.T) {
 	needKafka(t)
 	kinds := []string{"crash", "reply-lost"}
-	if whole() {
+	if thorough() {
 		kinds = slices.DeleteFunc(faults.Kinds(), func(kind string) bool { return faults.Needs([]faults.Fault{{Kind: kind}})&^faults.Moves != 0 })
 	}
 	checked := map[[2]any]bool{}
@@ -68,8 +68,8 @@ func TestSoundProcessorsHoldOnRealKafkaToo(t *testing.T) {
 					spec.Faults = append(spec.Faults, tried.Fault)
 				}
 			}
-			if !whole() {
-				spec.Scenarios = 16
+			if !thorough() {
+				spec.Scenarios = 24
 			}
 			real := explored(t, spec)
 			if embedded.Verdict != reports.Holds || real.Verdict != reports.Holds || real.Cluster != "local" {

@@ -43,6 +43,9 @@ func needKafka(t testing.TB) {
 // whole reports whether to run every case, as "make agreement" does, in place of a few.
 func whole() bool { return os.Getenv("ONCEOVER_AGREEMENT") != "" }
 
+// thorough reports whether each sound processor gets a check of default size, which takes hours in all.
+func thorough() bool { return os.Getenv("ONCEOVER_AGREEMENT") == "thorough" }
+
 func named(t testing.TB, name string, cluster harness.Cluster) harness.Spec {
 	t.Helper()
 	p, err := processors.Named(name)
