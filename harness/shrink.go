@@ -8,6 +8,8 @@ import (
 	"hash/crc32"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/onceover-dev/onceover/properties"
 )
@@ -28,6 +30,9 @@ type shrinker struct {
 	clock  clock
 	real   bool
 
+	// gained: a case with fewer events has been found.
+	gained atomic.Bool
+
 	mu       sync.Mutex
 	runs     int
 	expected map[string]func() ([]*properties.Expectation, error)
@@ -36,6 +41,25 @@ type shrinker struct {
 
 func (e *engine) newShrinker(failure *trial) *shrinker {
 	return &shrinker{engine: e, kind: failure.Violations[0].Kind, output: failure.Violations[0].Output, clock: failure.clock, real: failure.clock == realTime, expected: map[string]func() ([]*properties.Expectation, error){}}
+}
+
+// endAfter ends the shrinking after a period or, while that has brought nothing,
+// after a few: on a busy machine, the first tries may still be under way.
+func (s *shrinker) endAfter(period time.Duration, end func()) (stop func()) {
+	const mostPeriods = 4
+	var timers []*time.Timer
+	for n := 1; n <= mostPeriods; n++ {
+		timers = append(timers, time.AfterFunc(time.Duration(n)*period, func() {
+			if s.gained.Load() || n == mostPeriods {
+				end()
+			}
+		}))
+	}
+	return func() {
+		for _, timer := range timers {
+			timer.Stop()
+		}
+	}
 }
 
 // shrink first takes only steps that fail twice running, so that the case
@@ -92,6 +116,9 @@ func (s *shrinker) descend(ctx context.Context, best *trial, fails func(context.
 		})
 		if found == nil {
 			break
+		}
+		if len(found.scenario.Events) < len(best.scenario.Events) {
+			s.gained.Store(true)
 		}
 		best = found
 	}

@@ -119,13 +119,14 @@ func (s *search) describe(failure *trial) reports.Violation {
 
 // minimize shrinks a failure, and saves its case.
 func (s *search) minimize(ctx context.Context, failure *trial) *reports.Violation {
+	from, shrinker := len(failure.scenario.Events), s.newShrinker(failure)
 	if failure.clock == realTime {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, realClockShrinking+4*s.habits.Duration+s.leisure)
+		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()
+		defer shrinker.endAfter(realClockShrinking+4*s.habits.Duration+s.leisure, cancel)()
 	}
-	from := len(failure.scenario.Events)
-	smallest, reproduced, attempts := s.newShrinker(failure).shrink(ctx, failure)
+	smallest, reproduced, attempts := shrinker.shrink(ctx, failure)
 	violation := s.describe(smallest)
 	violation.ShrunkFrom, violation.Reproduced, violation.Attempts = from, reproduced, attempts
 	if s.spec.Cases != "" {

@@ -75,7 +75,7 @@ func TestStreamsCountsOnceInTransactions(t *testing.T) {
 // A complaint is a test that keeps the message of its failure.
 type complaint struct{ text string }
 
-func (*complaint) Helper() {}
+func (*complaint) Helper()                             {}
 func (c *complaint) Fatalf(format string, args ...any) { c.text += fmt.Sprintf(format, args...) }
 
 func TestStreamsIsCaughtOverCountingWithoutTransactions(t *testing.T) {

@@ -3,9 +3,9 @@ package reports
 // A Soak is the course of one long run under a steady rate of events.
 type Soak struct {
 	// Rate is the events a second that were asked for.
-	Rate float64 `json:"rate"`
-	Events  int64 `json:"events"`
-	Outputs int64 `json:"outputs"`
+	Rate    float64 `json:"rate"`
+	Events  int64   `json:"events"`
+	Outputs int64   `json:"outputs"`
 	// Samples are evenly spaced, and thinned to a few thousand.
 	Samples []Sample    `json:"samples"`
 	Faults  []SoakFault `json:"faults"`
