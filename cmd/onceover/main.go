@@ -27,6 +27,18 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends it at once
 
+	err := rootCommand().ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "onceover:", err)
+		return exitUsage
+	}
+	return 0
+}
+
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "onceover",
 		Short: "Check whether a Kafka processor is at-most-once, at-least-once or exactly-once",
@@ -41,15 +53,7 @@ func run() int {
 	for _, cmd := range root.Commands() {
 		completeFlags(cmd)
 	}
-	err := root.ExecuteContext(ctx)
-	if code, ok := errors.AsType[exitCode](err); ok {
-		return int(code)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "onceover:", err)
-		return exitUsage
-	}
-	return 0
+	return root
 }
 
 func version() string {

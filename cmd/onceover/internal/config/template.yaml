@@ -81,4 +81,4 @@ outputs:
 #workers: 4                     # how many scenarios run at once
 #no-skip: true                  # wait out a dead instance's timeouts
 #old-transactions: true         # the transaction protocol from before Kafka 4
-#cluster: embedded              # the brokers to run on
+#cluster: embedded              # or local, container, HOST:PORT
