@@ -22,7 +22,7 @@ func manualPages(t *testing.T) []string {
 // Most would take minutes to run, so this goes as far as their flags, processors and configs.
 func TestTheManualsCommandsAreUnderstood(t *testing.T) {
 	shown := regexp.MustCompile("(?m)(?:^|`)onceover ((?:check|chaos|replay|report) [^`#\n]*)")
-	synopsis := regexp.MustCompile(`\[|\.\.\.|\b(NAME|CASE|DIR)\b`)
+	synopsis := regexp.MustCompile(`--help|\[|\.\.\.|\b(NAME|CASE|DIR)\b`)
 	found := 0
 	for _, page := range manualPages(t) {
 		for _, match := range shown.FindAllStringSubmatch(read(t, page), -1) {
