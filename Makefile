@@ -22,9 +22,11 @@ FORCE:
 test:
 	go test $(TAGS) -timeout 30m ./...
 
-# The long tables of reference processors run the same engine code as the rest, ten times slower here.
+# The long tables of processors run the same engine code as the rest, ten times slower here.
+TABLES := Mistakes|Twins|Variants|EachGroupProtocol|OwnRunAsReference|FullBatch|AJoin|AWindow|SlowRare|SeveralFiles|ADateThat
+TABLES := $(TABLES)|FourShards|Steering|StillThere|HoldsSays|ReferenceThatVaries|FanOut|EachOutputHas|DrawnInRapid
 race:
-	go test $(TAGS) -race -short -skip 'Mistakes|Twins|Variants|EachGroupProtocol|OwnRunAsReference|FullBatch' ./...
+	go test $(TAGS) -race -short -skip '$(TABLES)' ./...
 
 # What a user's plain "go test" gets, and the clock that does not mind mutexes.
 untagged:
