@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	caseFormat   = 1
-	maxCaseBytes = 256 << 20
+	caseFormat    = 1
+	maxCaseBytes  = 256 << 20
+	maxCaseEvents = 1_000_000
 )
 
 // A Case is a saved scenario. docs/formats.md describes its file.
@@ -170,6 +171,11 @@ func decodeVersioned(data []byte, format int, file any) error {
 }
 
 func decodeCase(data []byte) (Case, error) {
+	// These take no memory, where an event takes far more than its shortest spelling.
+	var counted struct{ Events []struct{} }
+	if _ = json.Unmarshal(data, &counted); len(counted.Events) > maxCaseEvents {
+		return Case{}, fmt.Errorf("it has %d events, past the limit of %d", len(counted.Events), maxCaseEvents)
+	}
 	var file caseFile
 	if err := decodeVersioned(data, caseFormat, &file); err != nil {
 		return Case{}, err

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -28,6 +29,13 @@ func TestACaseKeepsEveryByte(t *testing.T) {
 			t.Fatalf("%v: read %+v from\n%s", err, read, encoded)
 		}
 	})
+}
+
+func TestACaseOfTooManyEventsIsRefused(t *testing.T) {
+	_, err := decodeCase([]byte(`{"format":1,"faults":[],"events":[` + strings.Repeat("{},", maxCaseEvents) + "{}]}"))
+	if err == nil || !strings.Contains(err.Error(), "past the limit") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestSavingNeverReplacesAnotherCase(t *testing.T) {
