@@ -62,15 +62,18 @@ func expect[V reports.Verdict | properties.Kind](t *testing.T, s harness.Spec, w
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := string(result.Verdict)
-	if result.Verdict == reports.Violated {
-		got = string(result.Violations[0].Kind)
-	}
-	if got != string(want) {
+	if verdictOrKind(result) != string(want) {
 		t.Fatalf("want %s, got\n%s", want, result)
 	}
 	mentions(t, result.String(), phrases...)
 	return result
+}
+
+func verdictOrKind(result reports.Result) string {
+	if result.Verdict == reports.Violated {
+		return string(result.Violations[0].Kind)
+	}
+	return string(result.Verdict)
 }
 
 func mentions(t *testing.T, text string, phrases ...string) {

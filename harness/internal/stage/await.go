@@ -188,7 +188,7 @@ func (r *run) settled() bool {
 		return r.crew.finished()
 	}
 	h, idle := r.look(), r.proxy.Quiet()
-	if r.reader.anyOpen() || !r.crew.steady() {
+	if r.awaited = h; r.reader.anyOpen() || !r.crew.steady() {
 		return false
 	}
 	complete := idle >= r.referenceQuiet(h)

@@ -27,6 +27,8 @@ type crew struct {
 	lives   []*life
 	dirs    []*stateDir
 	closing bool
+	// stopped holds the slots that were in use when the crew began closing.
+	stopped []*slot
 	failure error
 }
 
@@ -202,7 +204,9 @@ func (c *crew) dismissExtras() (dismissed bool) {
 
 // stopAll asks every instance to stop, and reports whether all did in time.
 func (c *crew) stopAll(grace time.Duration) bool {
-	c.locked(func() { c.closing = true })
+	c.locked(func() {
+		c.closing, c.stopped = true, slices.DeleteFunc(slices.Clone(c.slots), func(s *slot) bool { return s.vacant })
+	})
 	var endings []<-chan struct{}
 	for _, link := range c.Live() {
 		endings = append(endings, c.Restart(link)) // nothing starts once the crew is closing
@@ -218,6 +222,17 @@ func (c *crew) stopAll(grace time.Duration) bool {
 		}
 	}
 	return true
+}
+
+// reopen undoes stopAll, once the crew has finished.
+func (c *crew) reopen() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closing = false
+	for _, s := range c.stopped {
+		s.vacant = false
+		c.start(s)
+	}
 }
 
 func (c *crew) killAll() {

@@ -102,6 +102,8 @@ type run struct {
 	abandoned bool
 	// attentive: the processor has kept up with the waves so far.
 	attentive bool
+	// awaited is the last that was seen of the run while waiting for it to settle.
+	awaited *history.History
 }
 
 // Run plays a scenario. Its error is a failure of the harness or the set-up,
@@ -194,40 +196,6 @@ func (r *run) heal() {
 // over reports whether there is no point in going on.
 func (r *run) over() bool {
 	return r.ctx.Err() != nil || r.abandoned || r.proxy.Spoilt() || r.failure != nil || r.crew.trouble() != nil || r.admin.trouble() != nil || r.crew.looping()
-}
-
-func (r *run) conclude() (*Outcome, error) {
-	ending, overdue := history.Settled, r.proxy.Quiet() > r.pace.overdue
-	commits := r.look().CaughtUp()
-	stops := true
-	if r.crew.looping() {
-		ending = history.Looping
-	} else if !r.over() && r.proxy.Seen().Connected {
-		stops = r.crew.stopAll(r.pace.stopGrace)
-		r.crew.killAll()
-		if r.admin.real != nil {
-			r.admin.real.Settle()
-		}
-		// What an open transaction hides is neither there nor missing.
-		if !r.await(0, r.pace.patience, func() bool { r.look(); return !r.reader.anyOpen() }) {
-			ending, overdue = history.Interrupted, overdue || r.ctx.Err() == nil
-		}
-	}
-	h := r.look()
-	if r.ctx.Err() != nil {
-		ending = history.Interrupted
-	}
-	h.Steps, h.Ending, h.Logs = r.proxy.Steps(), ending, r.crew.logs()
-	habits := learnHabits(h, r.proxy.Seen())
-	habits.Commits, habits.Stops, habits.LocalState = commits, stops, r.crew.usedState()
-	habits.Duration, habits.Cost = time.Since(r.began), r.crew.cost()
-	outcome := &Outcome{History: h, Seen: r.proxy.Seen(), Habits: habits, Prompt: r.prompt, Overdue: overdue && ending == history.Interrupted}
-	for _, err := range []error{r.admin.trouble(), r.proxy.Err(), r.failure, r.crew.trouble(), r.feeder.trouble()} {
-		if err != nil {
-			return nil, err
-		}
-	}
-	return outcome, nil
 }
 
 // clusterFaults adds the changes that any cluster makes through Kafka's own API.

@@ -1,0 +1,84 @@
+package stage
+
+import (
+	"slices"
+	"time"
+
+	"github.com/onceover-dev/onceover/properties/history"
+)
+
+// mostStages bounds the restarts that carry held records through a processor's own topics.
+const mostStages = 8
+
+// conclude stops the processor, and reads back what it has done.
+func (r *run) conclude() (*Outcome, error) {
+	ending, overdue := history.Settled, r.proxy.Quiet() > r.pace.overdue
+	commits, stops := r.look().CaughtUp(), true
+	if !r.over() && r.proxy.Seen().Connected {
+		var readable bool
+		stops, readable = r.windDown()
+		for stage := 1; stage < mostStages && readable && r.stranded() && r.resume(); stage++ {
+			stops, readable = r.windDown()
+		}
+		if !readable {
+			ending, overdue = history.Interrupted, overdue || r.ctx.Err() == nil
+		}
+	}
+	h := r.look()
+	if r.crew.looping() {
+		ending = history.Looping
+	}
+	if r.ctx.Err() != nil {
+		ending = history.Interrupted
+	}
+	h.Steps, h.Ending, h.Logs = r.proxy.Steps(), ending, r.crew.logs()
+	habits := learnHabits(h, r.proxy.Seen())
+	habits.Commits, habits.Stops, habits.LocalState = commits, stops, r.crew.usedState()
+	habits.Duration, habits.Cost = time.Since(r.began), r.crew.cost()
+	outcome := &Outcome{History: h, Seen: r.proxy.Seen(), Habits: habits, Prompt: r.prompt, Overdue: overdue && ending == history.Interrupted}
+	for _, err := range []error{r.admin.trouble(), r.proxy.Err(), r.failure, r.crew.trouble(), r.feeder.trouble()} {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return outcome, nil
+}
+
+// windDown ends every instance. It reports whether they stopped when asked, and
+// whether the output can be read: what an open transaction hides is neither
+// there nor missing.
+func (r *run) windDown() (stopped, readable bool) {
+	stopped = r.crew.stopAll(r.pace.stopGrace)
+	r.crew.killAll()
+	if r.admin.real != nil {
+		r.admin.real.Settle()
+	}
+	return stopped, r.await(0, r.pace.patience, func() bool { r.look(); return !r.reader.anyOpen() })
+}
+
+// stranded reports whether a processor that seemed to have finished went on to
+// write to a topic between its stages, where only our stopping it left the
+// records unread. One that had fallen behind is not given that second chance.
+func (r *run) stranded() bool {
+	before := r.awaited
+	if before == nil || !before.CaughtUp() && (r.Complete == nil || !r.Complete(before)) {
+		return false
+	}
+	h := r.look()
+	grown := func(now history.Position) bool {
+		return now.Behind() && !slices.ContainsFunc(before.Positions, func(then history.Position) bool {
+			return then.Partition == now.Partition && then.End == now.End
+		})
+	}
+	return slices.ContainsFunc(h.Positions, grown) && (r.Complete == nil || !r.Complete(h))
+}
+
+// resume starts the stopped instances again, and lets them finish.
+func (r *run) resume() bool {
+	if !r.await(0, r.pace.patience, r.crew.finished) {
+		return false
+	}
+	r.crew.reopen()
+	r.awaitSettled()
+	return true
+}
