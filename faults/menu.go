@@ -85,11 +85,14 @@ func NewMenu(names []string) (Menu, error) {
 	return menu, nil
 }
 
+// Named lists the kinds that the menu asks for one by one.
+func (m Menu) Named() []string { return m.named }
+
 // Empty reports whether the menu asks for no faults.
 func (m Menu) Empty() bool { return !m.defaults && !m.all && len(m.named) == 0 }
 
 func (m Menu) offers(k *kind, traits Traits) bool {
-	return traits.Powers.admit(k) == nil && (m.asksFor(k) || m.defaults && (k.onRequest == nil || !k.onRequest(traits)))
+	return traits.Powers&k.needs == k.needs && (m.asksFor(k) || m.defaults && (k.onRequest == nil || !k.onRequest(traits)))
 }
 
 func (m Menu) asksFor(k *kind) bool { return m.all || slices.Contains(m.named, k.name) }

@@ -71,7 +71,7 @@ func TestMenusKeepToThePowersOfTheRun(t *testing.T) {
 			t.Errorf("all leaves out %q, want %q", got, want)
 		}
 		for kind := range strings.FieldsSeq(want) {
-			if err := powers.Admit(newMenu(t, "crash", kind).ByName()); err == nil || !strings.Contains(err.Error(), kind+" needs") {
+			if err := powers.Admit(newMenu(t, "crash", kind).Named()...); err == nil || !strings.Contains(err.Error(), kind+" needs") {
 				t.Errorf("naming %s gave %v", kind, err)
 			}
 		}

@@ -27,42 +27,36 @@ var whereFound = map[Powers]string{
 	Bytes:     "Toxiproxy: set the spec's Toxiproxy to toxiproxy.Embed",
 }
 
-func (p Powers) admit(k *kind) error {
-	if p&k.needs != k.needs {
-		return fmt.Errorf("the fault %s needs %s", k.name, whereFound[k.needs])
-	}
-	return nil
-}
-
-// Admit names a fault of the schedule that these powers cannot cause, if there is one.
-func (p Powers) Admit(schedule []Fault) error {
-	for _, fault := range schedule {
-		if kind, err := kindNamed(fault.Kind); err == nil && p.admit(kind) != nil {
-			return p.admit(kind)
+// Admit names the first of some kinds of fault that these powers cannot cause, if there is one.
+func (p Powers) Admit(names ...string) error {
+	for _, name := range names {
+		if needs := Needs(name); p&needs != needs {
+			return fmt.Errorf("the fault %s needs %s", name, whereFound[needs])
 		}
 	}
 	return nil
 }
 
-// Needs returns the powers that a schedule takes.
-func Needs(schedule []Fault) (needs Powers) {
-	for _, fault := range schedule {
-		if kind, err := kindNamed(fault.Kind); err == nil {
+// Needs returns the powers that some kinds of fault take.
+func Needs(names ...string) (needs Powers) {
+	for _, kind := range kinds {
+		if slices.Contains(names, kind.name) {
 			needs |= kind.needs
 		}
 	}
 	return needs
 }
 
-// Alone reports whether a schedule would disturb other scenarios on its cluster.
-func Alone(schedule []Fault) bool {
-	return Needs(schedule)&Processes != 0 || slices.ContainsFunc(schedule, func(f Fault) bool { return f.Kind == coordinatorMove.name })
+// KindsIn returns the kind of each fault of a schedule.
+func KindsIn(schedule []Fault) (names []string) {
+	for _, fault := range schedule {
+		names = append(names, fault.Kind)
+	}
+	return names
 }
 
-// ByName stands for the kinds that the menu names one by one, as a schedule.
-func (m Menu) ByName() (schedule []Fault) {
-	for _, name := range m.named {
-		schedule = append(schedule, Fault{Kind: name})
-	}
-	return schedule
+// Alone reports whether a schedule would disturb other scenarios on its cluster.
+func Alone(schedule []Fault) bool {
+	names := KindsIn(schedule)
+	return Needs(names...)&Processes != 0 || slices.Contains(names, coordinatorMove.name)
 }

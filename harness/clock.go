@@ -121,7 +121,7 @@ func (e *engine) tryVirtually(ctx context.Context, scenario Scenario, expectatio
 
 // tryOnAnyClock plays a scenario exactly as it is written, on the real clock if it must.
 func (e *engine) tryOnAnyClock(ctx context.Context, scenario Scenario, expectations []*properties.Expectation, from clock) (*trial, error) {
-	if faults.Needs(scenario.Faults)&faults.Bytes != 0 {
+	if scenario.spoilsBytes() {
 		from = realTime
 	}
 	for on := max(from, e.clock); ; on++ {

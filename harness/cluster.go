@@ -53,29 +53,22 @@ func (e *engine) startCluster(ctx context.Context) error {
 			return err
 		}
 	}
-	return e.powers(true).Admit(e.menu.ByName())
+	return e.powers(true).Admit(e.menu.Named()...)
 }
 
 // openCluster gives a scenario brokers that hold nothing of any other's.
-func (e *engine) openCluster(ctx context.Context, scenario Scenario, real bool) (cluster stage.Cluster, err error) {
-	if err = e.startCluster(ctx); err == nil {
-		err = e.powers(real).Admit(scenario.Faults)
+func (e *engine) openCluster(ctx context.Context, scenario Scenario, real bool) (stage.Cluster, error) {
+	if err := e.powers(real).Admit(faults.KindsIn(scenario.Faults)...); err != nil {
+		return nil, err
 	}
 	terms := stage.Terms{
 		Partitions: e.spec.Partitions, OldTransactions: scenario.OldTransactions,
 		BriskHeartbeats: real && !e.spec.NoSkip, Alone: faults.Alone(scenario.Faults),
 	}
-	switch {
-	case err != nil:
-	case e.lender == nil:
-		return embedded.Start(embedded.Config{Partitions: terms.Partitions, OldTransactions: terms.OldTransactions, BriskHeartbeats: terms.BriskHeartbeats})
-	default:
-		cluster, err = e.lender.Lease(ctx, terms)
+	if e.lender == nil {
+		return embedded.Start(terms)
 	}
-	if err != nil && ctx.Err() != nil {
-		err = errOutOfTime
-	}
-	return cluster, err
+	return e.lender.Lease(ctx, terms)
 }
 
 func (e *engine) noticeCoordinator(cluster stage.Cluster, seen proxy.Seen) {

@@ -66,7 +66,7 @@ func newEngine(spec Spec) (*engine, error) {
 		return nil, err
 	}
 	e := &engine{spec: spec, menu: menu, topics: spec.stageTopics(), wavering: map[string]bool{}, hurry: map[bool]bool{}, stopped: map[faults.Fault]bool{}, launching: make(chan struct{}, 1)}
-	if spec.RealClock || spec.Command != nil || spec.Cluster != nil || faults.Needs(menu.ByName())&faults.Bytes != 0 {
+	if spec.RealClock || spec.Command != nil || spec.Cluster != nil || faults.Needs(menu.Named()...)&faults.Bytes != 0 {
 		e.clock = realTime
 	}
 	if spec.Cluster != nil {
@@ -180,6 +180,11 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 	if how.observant && !real {
 		time.Sleep(bubble.AnotherTime)
 	}
+	defer func() {
+		if err != nil && ctx.Err() != nil && e.lender != nil {
+			err = errOutOfTime // real brokers are not waited for any longer
+		}
+	}()
 	cluster, err := e.openCluster(ctx, scenario, real)
 	if err != nil {
 		return nil, err
@@ -199,13 +204,10 @@ func (e *engine) stage(ctx context.Context, scenario Scenario, how take) (_ *sta
 	if how.expectations != nil {
 		config.Complete = func(h *history.History) bool { return properties.Complete(h, how.expectations) }
 	}
-	if faults.Needs(scenario.Faults)&faults.Bytes != 0 {
+	if scenario.spoilsBytes() {
 		config.NewCarrier = e.spec.Toxiproxy
 	}
 	outcome, err := e.perform(ctx, config)
-	if err != nil && ctx.Err() != nil && e.spec.Cluster != nil {
-		return nil, errOutOfTime // real brokers are not waited for any longer
-	}
 	if err == nil && e.habits == nil {
 		e.noticeCoordinator(cluster, outcome.Seen)
 	}

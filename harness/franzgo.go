@@ -18,7 +18,7 @@ import (
 // channel of one bubble ends the process when another touches it.
 var primeFranzGo = sync.OnceValue(func() error {
 	const name = "prime"
-	cluster, err := embedded.Start(embedded.Config{Partitions: 1})
+	cluster, err := embedded.Start(stage.Terms{Partitions: 1})
 	if err != nil {
 		return err
 	}

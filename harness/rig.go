@@ -8,7 +8,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/properties/history"
 	"github.com/onceover-dev/onceover/reports"
 )
@@ -37,6 +36,9 @@ func NewRig(t testing.TB, spec Spec) *Rig {
 	}
 	return &Rig{ctx: t.Context(), spec: spec, surveyed: sync.OnceValues(func() (*search, error) {
 		s := e.newSearch(false)
+		if err := e.startCluster(t.Context()); err != nil {
+			return s, err
+		}
 		if err := s.surveyAlone(t.Context()); err != nil || s.failure != nil {
 			return s, err
 		}
@@ -104,8 +106,9 @@ func (r *Rig) Run(t T, scenario Scenario) *history.History {
 	t.Helper()
 	e, err := newEngine(r.spec)
 	scenario, err = scenario.completed(must(t, e, err).spec)
-	e.probe(r.ctx, must(t, scenario, err).Events)
-	if faults.Needs(scenario.Faults)&faults.Bytes != 0 {
+	scenario = must(t, scenario, err)
+	must(t, e, e.startCluster(r.ctx)).probe(r.ctx, scenario.Events)
+	if scenario.spoilsBytes() {
 		e.clock = realTime
 	}
 	outcome, err := e.play(r.ctx, scenario, take{clock: e.clock})

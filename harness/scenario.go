@@ -35,6 +35,11 @@ func (e *engine) scenario(events []Record, instances int, schedule ...faults.Fau
 
 func (s Scenario) scaled() bool { return s.Instances > 1 || faults.Scales(s.Faults) }
 
+// spoilsBytes reports whether it needs Toxiproxy, and so the real clock.
+func (s Scenario) spoilsBytes() bool {
+	return faults.Needs(faults.KindsIn(s.Faults)...)&faults.Bytes != 0
+}
+
 // completed checks a scenario that a user wrote, and fills in its defaults.
 func (s Scenario) completed(spec Spec) (Scenario, error) {
 	if err := checkRange("the number of instances", s.Instances, maxInstances); err != nil {

@@ -172,7 +172,7 @@ func (s *soak) report(ctx context.Context, failure *trial, on clock) {
 		}
 		jobs = append(jobs, job{scenario: s.scenario(s.base.scenario.Events, s.track.traits.Instances, schedule...), expect: s.base.expect})
 	}
-	if faults.Needs(jobs[0].scenario.Faults)&faults.Bytes == 0 {
+	if !jobs[0].scenario.spoilsBytes() {
 		s.clock = on
 	}
 	searching, cancel := context.WithTimeout(ctx, realClockShrinking+4*s.habits.Duration*time.Duration(b2i(s.real())))

@@ -36,9 +36,7 @@ func (g Gate) Next() (*wire.PipeEnd, error) {
 			continue
 		}
 		theirs, ours := wire.Pipe(socket.LocalAddr())
-		carried := g.Link.carry(theirs)
-		go Pour(carried, socket)
-		go Pour(socket, carried)
+		Splice(g.Link.carry(theirs), socket)
 		return ours, nil
 	}
 }
@@ -46,8 +44,12 @@ func (g Gate) Next() (*wire.PipeEnd, error) {
 // Accept is Next for an HTTP server.
 func (g Gate) Accept() (net.Conn, error) { return g.Next() }
 
-// Pour copies until either side ends, and how it ended is the proxy's to record.
-func Pour(to, from net.Conn) {
-	_, _ = io.Copy(to, from)
-	_ = to.Close()
+// Splice copies both ways until either side ends. How it ended is the proxy's to record.
+func Splice(a, b net.Conn) {
+	pour := func(to, from net.Conn) {
+		_, _ = io.Copy(to, from)
+		_ = to.Close()
+	}
+	go pour(a, b)
+	go pour(b, a)
 }

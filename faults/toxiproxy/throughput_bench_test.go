@@ -2,7 +2,6 @@ package toxiproxy_test
 
 import (
 	"context"
-	"io"
 	"net"
 	"testing"
 	"time"
@@ -40,12 +39,10 @@ func throughOurs(b *testing.B, broker string) (string, func()) {
 		return wire.NewConn(socket), err
 	}})
 	link := recorder.NewLink(0)
-	pour := func(to, from net.Conn) { _, _ = io.Copy(to, from); _ = to.Close() }
 	go func() {
 		for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
 			inner, _ := link.Connect(0, listener.Addr())
-			go pour(inner, socket)
-			go pour(socket, inner)
+			proxy.Splice(inner, socket)
 		}
 	}()
 	return listener.Addr().String(), func() {

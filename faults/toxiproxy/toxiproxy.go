@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"io"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -69,14 +68,8 @@ func (c *carrier) Carry(conn net.Conn) (net.Conn, error) {
 		_ = front.Close()
 		return nil, err
 	}
-	go pour(back, conn)
-	go pour(conn, back)
+	proxy.Splice(back, conn)
 	return front, nil
-}
-
-func pour(to, from net.Conn) {
-	_, _ = io.Copy(to, from)
-	_ = to.Close()
 }
 
 // Poison takes one toxic at a time: Toxiproxy can hang on changing a chain

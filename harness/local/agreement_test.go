@@ -49,7 +49,7 @@ func TestSoundProcessorsHoldOnRealKafkaToo(t *testing.T) {
 	needKafka(t)
 	kinds := []string{"crash", "reply-lost"}
 	if thorough() {
-		kinds = slices.DeleteFunc(faults.Kinds(), func(kind string) bool { return faults.Needs([]faults.Fault{{Kind: kind}})&^faults.Moves != 0 })
+		kinds = slices.DeleteFunc(faults.Kinds(), func(kind string) bool { return faults.Needs(kind)&^faults.Moves != 0 })
 	}
 	checked := map[[2]any]bool{}
 	for _, p := range chosen(false) {

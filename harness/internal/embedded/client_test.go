@@ -12,6 +12,7 @@ import (
 
 	"github.com/onceover-dev/onceover/faults/wire"
 	"github.com/onceover-dev/onceover/harness/internal/embedded"
+	"github.com/onceover-dev/onceover/harness/internal/stage"
 	"github.com/onceover-dev/onceover/properties/history"
 )
 
@@ -29,7 +30,7 @@ type client struct {
 	old bool
 }
 
-func withCluster(t *testing.T, config embedded.Config, test func(client)) {
+func withCluster(t *testing.T, config stage.Terms, test func(client)) {
 	synctest.Test(t, func(t *testing.T) {
 		config.Partitions = 1
 		cluster, err := embedded.Start(config)
@@ -45,8 +46,8 @@ func withCluster(t *testing.T, config embedded.Config, test func(client)) {
 }
 
 func underBothProtocols(t *testing.T, test func(client)) {
-	t.Run("new", func(t *testing.T) { withCluster(t, embedded.Config{}, test) })
-	t.Run("old", func(t *testing.T) { withCluster(t, embedded.Config{OldTransactions: true}, test) })
+	t.Run("new", func(t *testing.T) { withCluster(t, stage.Terms{}, test) })
+	t.Run("old", func(t *testing.T) { withCluster(t, stage.Terms{OldTransactions: true}, test) })
 }
 
 func send[R kmsg.Response](c client, broker int32, request kmsg.Request) (reply R, err error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/onceover-dev/onceover/faults/wire"
+	"github.com/onceover-dev/onceover/harness/internal/stage"
 	"github.com/onceover-dev/onceover/properties/history"
 )
 
@@ -29,16 +30,6 @@ var versions = sync.OnceValue(func() *kversion.Versions {
 	stable.SetMaxKeyVersion(int16(kmsg.PushTelemetry), -1)
 	return stable
 })
-
-// Config describes a cluster.
-type Config struct {
-	// Partitions is the size of a topic that is created on first use.
-	Partitions int
-	// OldTransactions selects the transaction protocol from before KIP-890.
-	OldTransactions bool
-	// BriskHeartbeats shortens the interval that KIP-848 leaves to the broker.
-	BriskHeartbeats bool
-}
 
 // A Cluster is three brokers, with IDs from 0.
 type Cluster struct {
@@ -60,7 +51,7 @@ type Cluster struct {
 }
 
 // Start returns a running cluster with no topics.
-func Start(config Config) (*Cluster, error) {
+func Start(terms stage.Terms) (*Cluster, error) {
 	c := &Cluster{
 		topics: map[string]bool{}, gaps: map[history.Partition]gap{},
 		groups: map[string]bool{}, generations: map[string]int32{}, waiting: map[string]*keepAlive{},
@@ -68,15 +59,15 @@ func Start(config Config) (*Cluster, error) {
 	}
 	// Events carry old timestamps, and only a fault may compact.
 	settings := map[string]string{"log.retention.ms": "-1", "log.cleaner.backoff.ms": "1000000000000"}
-	if config.BriskHeartbeats {
+	if terms.BriskHeartbeats {
 		settings["group.consumer.heartbeat.interval.ms"] = "200"
 	}
 	var err error
 	c.fake, err = kfake.NewCluster(
 		kfake.NumBrokers(brokers), kfake.ListenFn(c.listen), kfake.MaxVersions(versions()), kfake.BrokerConfigs(settings),
-		kfake.AllowAutoTopicCreation(), kfake.DefaultNumPartitions(config.Partitions),
+		kfake.AllowAutoTopicCreation(), kfake.DefaultNumPartitions(terms.Partitions),
 	)
-	if err == nil && config.OldTransactions {
+	if err == nil && terms.OldTransactions {
 		if err = c.useOldTransactions(); err != nil {
 			c.Close()
 		}

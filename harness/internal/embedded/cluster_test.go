@@ -11,6 +11,7 @@ import (
 
 	"github.com/onceover-dev/onceover/faults/wire"
 	"github.com/onceover-dev/onceover/harness/internal/embedded"
+	"github.com/onceover-dev/onceover/harness/internal/stage"
 	"github.com/onceover-dev/onceover/properties/history"
 )
 
@@ -19,7 +20,7 @@ func (c client) apiVersions() *kmsg.ApiVersionsResponse {
 }
 
 func TestNoTelemetryIsOffered(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		offered := map[kmsg.Key]bool{}
 		for _, api := range c.apiVersions().ApiKeys {
 			offered[kmsg.Key(api.ApiKey)] = true
@@ -42,7 +43,7 @@ func TestTransactionVersion(t *testing.T) {
 }
 
 func TestMoveLeaders(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		ask[kmsg.Response](c, 0, &kmsg.MetadataRequest{Version: 9, AllowAutoTopicCreation: true, Topics: []kmsg.MetadataRequestTopic{{Topic: new("made")}}}, nil)
 		c.produce(wire.NoProducer, "a", nil)
 		c.MoveLeaders(0)
@@ -71,7 +72,7 @@ func TestMoveCoordinators(t *testing.T) {
 		"group without members": {group, func(c client) { c.commit(0, 1) }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withCluster(t, embedded.Config{}, func(cluster client) {
+			withCluster(t, stage.Terms{}, func(cluster client) {
 				c.use(cluster)
 				for range 20 {
 					was := cluster.Coordinator(c.key)
@@ -85,7 +86,7 @@ func TestMoveCoordinators(t *testing.T) {
 }
 
 func TestCompactLeavesOpenTransactionsAlone(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		c.produce(wire.NoProducer, "a", nil)
 		p := c.takeOver()
 		c.produce(p, "x", nil)
@@ -100,7 +101,7 @@ func TestCompactLeavesOpenTransactionsAlone(t *testing.T) {
 }
 
 func TestACompactedLogIsStillReadFromItsStart(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		for range 2 {
 			for _, value := range []string{"a", "b", "c"} {
 				c.produce(wire.NoProducer, value, nil)
@@ -112,7 +113,7 @@ func TestACompactedLogIsStillReadFromItsStart(t *testing.T) {
 }
 
 func TestCompactKeepsOldTombstones(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		c.write(wire.NoProducer, history.Record{Key: []byte("gone"), Time: time.Now().AddDate(-1, 0, 0)}, nil)
 		c.produce(wire.NoProducer, "a", nil)
 		c.Compact()
@@ -123,7 +124,7 @@ func TestCompactKeepsOldTombstones(t *testing.T) {
 }
 
 func TestCompactKeepsTheValueBeneathAnAbortedOne(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		c.produce(wire.NoProducer, "a", nil)
 		p := c.takeOver()
 		c.produce(p, "x", nil)
@@ -135,7 +136,7 @@ func TestCompactKeepsTheValueBeneathAnAbortedOne(t *testing.T) {
 
 func TestAClosedClusterBlocksNoOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cluster, err := embedded.Start(embedded.Config{Partitions: 1})
+		cluster, err := embedded.Start(stage.Terms{Partitions: 1})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -153,7 +154,7 @@ func TestAClosedClusterBlocksNoOne(t *testing.T) {
 }
 
 func TestALeaderMoveIsNoTruncation(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		c.produce(wire.NoProducer, "a", nil)
 		c.MoveLeaders(0)
 		const beforeTheMove = 1
@@ -167,7 +168,7 @@ func TestALeaderMoveIsNoTruncation(t *testing.T) {
 }
 
 func TestOldMetadataCreatesTopics(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		ask[kmsg.Response](c, 0, &kmsg.MetadataRequest{Version: 1, Topics: []kmsg.MetadataRequestTopic{{Topic: new("made")}}}, nil)
 		if got := len(c.Leaders("made")); got != 1 {
 			c.Errorf("the topic has %d partitions", got)
@@ -176,7 +177,7 @@ func TestOldMetadataCreatesTopics(t *testing.T) {
 }
 
 func TestAnUnknownAPIEndsOnlyItsConnection(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		request, _ := wire.ReadRequest(strings.NewReader("\x00\x00\x00\x0a\x7f\x00\x00\x00\x00\x00\x00\x01\xff\xff"))
 		conn, _ := c.Dial(0)
 		defer conn.Close()

@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/onceover-dev/onceover/harness/internal/embedded"
+	"github.com/onceover-dev/onceover/harness/internal/stage"
 )
 
 func TestAFencedProducerCannotTakeItsIDBack(t *testing.T) {
@@ -21,7 +21,7 @@ func TestAFencedProducerCannotTakeItsIDBack(t *testing.T) {
 }
 
 func TestOldClientsHearOfAFencingInTheirOwnTerms(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		zombie, _ := c.takeOver(), c.takeOver()
 		for _, request := range []kmsg.Request{
 			&kmsg.InitProducerIDRequest{Version: 3, TransactionalID: new(txnID), ProducerID: zombie.ID, ProducerEpoch: zombie.Epoch},
@@ -71,7 +71,7 @@ func TestARepeatedCommitIsNoFencing(t *testing.T) {
 
 // A transaction opened by a stale write would time out and fence the owner.
 func TestAStaleWriteOpensNoTransaction(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		zombie, owner := c.takeOver(), c.takeOver()
 		c.produce(zombie, "a", kerr.InvalidProducerEpoch)
 		time.Sleep(2 * txnTimeout)

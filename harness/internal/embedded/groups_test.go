@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/onceover-dev/onceover/faults/wire"
-	"github.com/onceover-dev/onceover/harness/internal/embedded"
+	"github.com/onceover-dev/onceover/harness/internal/stage"
 )
 
 const session = 6 * time.Second
@@ -66,7 +66,7 @@ func (c client) dawdle(member string, generation int32) {
 }
 
 func TestWaitingMembersDoNotExpire(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		sync := func(member string, generation int32) {
 			ask[kmsg.Response](c, c.Coordinator(group), syncRequest(member, generation), nil)
 		}
@@ -119,7 +119,7 @@ func (c client) wantMembersAfter(wait time.Duration, want int) {
 }
 
 func TestAStaticMemberThatLeftExpires(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		c.beat("first", 0)
 		c.beat("first", -2)
 		c.wantMembersAfter(44*time.Second, 1)
@@ -129,7 +129,7 @@ func TestAStaticMemberThatLeftExpires(t *testing.T) {
 
 func TestAStaticMemberThatReturnedGetsAWholeSession(t *testing.T) {
 	for _, successor := range []string{"first", "second"} {
-		withCluster(t, embedded.Config{}, func(c client) {
+		withCluster(t, stage.Terms{}, func(c client) {
 			c.beat("first", 0)
 			c.beat("first", -2)
 			time.Sleep(30 * time.Second)
@@ -142,7 +142,7 @@ func TestAStaticMemberThatReturnedGetsAWholeSession(t *testing.T) {
 }
 
 func TestBriskHeartbeats(t *testing.T) {
-	withCluster(t, embedded.Config{BriskHeartbeats: true}, func(c client) {
+	withCluster(t, stage.Terms{BriskHeartbeats: true}, func(c client) {
 		if got := c.beat("first", 0).HeartbeatIntervalMillis; got != 200 {
 			c.Errorf("the interval is %d ms", got)
 		}

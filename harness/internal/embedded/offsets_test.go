@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/onceover-dev/onceover/faults/wire"
-	"github.com/onceover-dev/onceover/harness/internal/embedded"
+	"github.com/onceover-dev/onceover/harness/internal/stage"
 )
 
 func (c client) stage(p wire.Producer, partition int32, offset int64) {
@@ -99,7 +99,7 @@ func TestOnlyPendingPartitionsAreUnstable(t *testing.T) {
 }
 
 func TestAnUnknownGroupHasNoOffsets(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		for version := int16(1); version <= 10; version++ {
 			c.wantOffsetIn(version, 0, -1, nil)
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/onceover-dev/onceover/faults/wire"
-	"github.com/onceover-dev/onceover/harness/internal/embedded"
+	"github.com/onceover-dev/onceover/harness/internal/stage"
 	"github.com/onceover-dev/onceover/properties/history"
 )
 
@@ -24,7 +24,7 @@ func (c client) recreateTopic() kmsg.CreateTopicsResponseTopic {
 }
 
 func TestAProcessorsOwnTopic(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		created := c.recreateTopic()
 		if len(created.Configs) == 0 || slices.ContainsFunc(created.Configs, func(s kmsg.CreateTopicsResponseTopicConfig) bool { return s.Source < 0 }) {
 			c.Errorf("a setting has no source: %+v", created.Configs)
@@ -44,7 +44,7 @@ func TestAProcessorsOwnTopic(t *testing.T) {
 }
 
 func TestEligibleLeadersAreNotNull(t *testing.T) {
-	withCluster(t, embedded.Config{}, func(c client) {
+	withCluster(t, stage.Terms{}, func(c client) {
 		reply := ask[*kmsg.DescribeTopicPartitionsResponse](c, 0, &kmsg.DescribeTopicPartitionsRequest{
 			Topics: []kmsg.DescribeTopicPartitionsRequestTopic{{Topic: topic}}, ResponsePartitionLimit: 10,
 		}, nil)

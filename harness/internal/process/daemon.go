@@ -43,6 +43,3 @@ func (d *Daemon) Ended() <-chan struct{} { return d.ended }
 
 // Log returns the end of what it printed.
 func (d *Daemon) Log() string { return d.output.String() }
-
-// FreePort returns a loopback port that the system will not hand to another meanwhile.
-func FreePort() (int, error) { return freePort() }

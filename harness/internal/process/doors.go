@@ -3,10 +3,7 @@ package process
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
-	"strconv"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/onceover-dev/onceover/faults/proxy"
@@ -79,30 +76,6 @@ func (d *doors) serve(listener net.Listener, broker int32) {
 			_ = socket.Close()
 			continue
 		}
-		go proxy.Pour(inner, socket)
-		go proxy.Pour(socket, inner)
+		proxy.Splice(inner, socket)
 	}
-}
-
-// Ports for instances come from below the range that systems hand out, or one
-// of our own listeners could take a port before the instance has bound it.
-const (
-	lowestPort = 15_000
-	portCount  = 15_000
-)
-
-var (
-	firstPort  = rand.IntN(portCount) // so that checks in other processes seldom meet
-	portsTaken atomic.Int64
-)
-
-func freePort() (port int, err error) {
-	for range 100 {
-		port = lowestPort + (firstPort+int(portsTaken.Add(1)))%portCount
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
-			return port, listener.Close()
-		}
-	}
-	return 0, err
 }

@@ -52,7 +52,7 @@ func (p *Program) Start(life stage.Life) (stage.Process, error) {
 
 func (p *Program) spawn(life stage.Life, doors *doors) (*instance, error) {
 	state, stateErr := life.StateDir()
-	port, portErr := freePort()
+	port, portErr := FreePort()
 	variables := []variable{
 		{"KAFKA_BOOTSTRAP_SERVERS", "{bootstrap}", doors.bootstrap()},
 		{"ONCEOVER_INSTANCE", "{instance}", strconv.Itoa(life.Link.Slot)},
