@@ -40,13 +40,13 @@ func Differ(rule Rule, a, b []history.Record) *Difference {
 }
 
 func (r Rule) firstDifference(a, b []history.Record) (history.Record, bool) {
-	balance := map[string]int{}
+	balance := map[Mark]int{}
 	a, b = r.counted(a), r.counted(b)
-	content := func(record history.Record) string {
+	content := func(record history.Record) Mark {
 		if r.Table {
-			return r.form(record) + string(canonical(record.Value, r.Ignore))
+			return r.Mark(record).then(markValue(record.Value, r.Ignore))
 		}
-		return r.form(record)
+		return r.Mark(record)
 	}
 	for _, record := range a {
 		balance[content(record)]++
@@ -68,12 +68,12 @@ func (r Rule) counted(records []history.Record) []history.Record {
 		return records
 	}
 	var final []history.Record
-	seen := map[string]bool{}
+	seen := map[Mark]bool{}
 	for _, record := range slices.Backward(records) {
-		if key := r.form(record); !seen[key] && record.Value != nil {
+		if key := r.Mark(record); !seen[key] && record.Value != nil {
 			final = append(final, record)
 		}
-		seen[r.form(record)] = true
+		seen[r.Mark(record)] = true
 	}
 	return final
 }
@@ -87,8 +87,7 @@ func (r Rule) varyingParts(a, b []history.Record) []string {
 			if !r.Table && !slices.Contains(r.Ignore, keyPart) {
 				balance[sample{keyPart, string(record.Key)}] += 2*side - 1
 			}
-			tree, _ := parseJSON(canonical(record.Value, r.Ignore))
-			eachLeaf(tree, "", func(path string, leaf any) { balance[sample{path, fmt.Sprint(leaf)}] += 2*side - 1 })
+			eachLeaf(record.Value, r.Ignore, func(path string, leaf any) { balance[sample{path, fmt.Sprint(leaf)}] += 2*side - 1 })
 		}
 	}
 	parts := map[string]bool{}

@@ -38,9 +38,9 @@ func gather(h *history.History, v Violation) *evidence {
 
 // writesRecord is a test for a step that tries to write a record to the finding's output.
 func (e *evidence) writesRecord(record history.Record) func(*history.Step) bool {
-	form := e.expectation.form(record)
+	mark := e.expectation.Mark(record)
 	return func(step *history.Step) bool {
-		return slices.ContainsFunc(step.Records, func(r history.Record) bool { return r.Topic == e.output && e.expectation.form(r) == form })
+		return slices.ContainsFunc(step.Records, func(r history.Record) bool { return r.Topic == e.output && e.expectation.Mark(r) == mark })
 	}
 }
 

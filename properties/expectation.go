@@ -53,38 +53,31 @@ type Expectation struct {
 	records []Expected
 	// classes groups the records that cannot be told apart, or a table's by key.
 	classes [][]int
-	byForm  map[string]int
-	byBytes map[string]int
+	byMark  map[Mark]int
 }
 
 // Expect prepares the records that an output should get.
 func Expect(rule Rule, records []Expected) *Expectation {
-	e := &Expectation{Rule: rule, records: records, byForm: make(map[string]int, len(records)), byBytes: make(map[string]int, len(records))}
+	e := &Expectation{Rule: rule, records: records, byMark: make(map[Mark]int, len(records))}
 	for i, record := range records {
 		if record.Absent {
 			e.classes = append(e.classes, []int{i})
 			continue
 		}
-		form := rule.form(record.Record)
-		class, known := e.byForm[form]
+		mark := rule.Mark(record.Record)
+		class, known := e.byMark[mark]
 		if !known {
 			class = len(e.classes)
-			e.byForm[form], e.classes = class, append(e.classes, nil)
+			e.byMark[mark], e.classes = class, append(e.classes, nil)
 		}
 		e.classes[class] = append(e.classes[class], i)
-		if rule.Identity == "" && !rule.Table {
-			e.byBytes[string(appendBytes(nil, record.Record))] = class
-		}
 	}
 	return e
 }
 
 // classOf finds the expected records that a record is one of.
 func (e *Expectation) classOf(record history.Record) (class int, known bool) {
-	var scratch [256]byte
-	if class, known = e.byBytes[string(appendBytes(scratch[:0], record))]; !known {
-		class, known = e.byForm[e.form(record)]
-	}
+	class, known = e.byMark[e.Mark(record)]
 	return class, known
 }
 

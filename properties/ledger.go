@@ -1,31 +1,10 @@
 package properties
 
 import (
-	"hash/maphash"
 	"slices"
 
 	"github.com/onceover-dev/onceover/properties/history"
 )
-
-// A Mark stands for all the records that a rule takes for the same. Should two
-// others ever share one, they would count as equal, which raises no false alarm.
-type Mark uint64
-
-var markSeed = maphash.MakeSeed()
-
-// Mark is the same for as long as the process runs.
-func (r Rule) Mark(record history.Record) Mark {
-	if r.Table || r.Identity != "" || len(r.Ignore) > 0 || mayBeJSON(record.Key) || mayBeJSON(record.Value) {
-		return Mark(maphash.String(markSeed, r.form(record)))
-	}
-	return spellingOf(record)
-}
-
-// spellingOf is the mark of a record that is its own form.
-func spellingOf(record history.Record) Mark {
-	var scratch [256]byte
-	return Mark(maphash.Bytes(markSeed, appendBytes(scratch[:0], record)))
-}
 
 // A Standing is what a ledger makes of an output record.
 type Standing uint8
@@ -48,8 +27,6 @@ type Ledger struct {
 	rule     Rule
 	accounts accounts
 	round    uint32
-	// spellings spares parsing a JSON record each time that it comes.
-	spellings map[Mark]Mark
 	// late holds what was given up on, in this period and in the one before.
 	late [2]map[Mark]int32
 
@@ -59,7 +36,7 @@ type Ledger struct {
 
 // NewLedger takes the rule of an output that is not a table.
 func NewLedger(rule Rule) *Ledger {
-	return &Ledger{rule: rule, accounts: accounts{slots: make([]account, 64)}, round: 1, spellings: map[Mark]Mark{}, late: [2]map[Mark]int32{{}, {}}}
+	return &Ledger{rule: rule, accounts: accounts{slots: make([]account, 64)}, round: 1, late: [2]map[Mark]int32{{}, {}}}
 }
 
 // Expect adds records to what is owed. It must come before their events are sent.
@@ -73,35 +50,17 @@ func (l *Ledger) Expect(marks ...Mark) {
 	l.expected, l.owed = l.expected+len(marks), l.owed+len(marks)
 }
 
-// find returns an empty account for a record that was never expected.
-func (l *Ledger) find(record history.Record, spelling Mark) *account {
-	if l.rule.Identity != "" {
-		return l.accounts.slot(l.rule.Mark(record))
-	}
-	if entry := l.accounts.slot(spelling); entry.since != 0 {
-		return entry
-	}
-	mark, known := l.spellings[spelling]
-	if !known {
-		// A field that is ignored gives each record a spelling of its own.
-		if mark = l.rule.Mark(record); len(l.spellings) < l.accounts.used && len(l.rule.Ignore) == 0 {
-			l.spellings[spelling] = mark
-		}
-	}
-	return l.accounts.slot(mark)
-}
-
 // Observe enters output records.
 func (l *Ledger) Observe(records ...history.Record) []Standing {
 	standings := make([]Standing, 0, len(records))
-	var spellings [warmMarks]Mark
+	var marks [warmMarks]Mark
 	for some := range slices.Chunk(records, warmMarks) {
 		for i := range some {
-			spellings[i] = spellingOf(some[i])
+			marks[i] = l.rule.Mark(some[i])
 		}
-		l.accounts.warm(spellings[:len(some)])
-		for i := range some {
-			standings = append(standings, l.enter(l.find(some[i], spellings[i])))
+		l.accounts.warm(marks[:len(some)])
+		for _, mark := range marks[:len(some)] {
+			standings = append(standings, l.enter(l.accounts.slot(mark)))
 		}
 	}
 	return standings
@@ -138,7 +97,7 @@ func (l *Ledger) Broken() bool { return l.broken }
 
 // Earlier reports whether a round before this one expected such a record.
 func (l *Ledger) Earlier(record history.Record) bool {
-	since := l.find(record, spellingOf(record)).since
+	since := l.accounts.slot(l.rule.Mark(record)).since
 	return since != 0 && since < l.round
 }
 

@@ -97,18 +97,15 @@ func BenchmarkLedger(b *testing.B) {
 	const pool = 1 << 14
 	for _, form := range []struct {
 		name, opening, closing string
-		pooled, slow           bool
+		pooled                 bool
 		ignore                 []string
 	}{
 		{name: "distinct", opening: "invoice "},
-		{name: "distinct-json", opening: `{"total": 12.5, "id": `, closing: "}", slow: true},
+		{name: "distinct-json", opening: `{"total": 12.5, "id": `, closing: "}"},
 		{name: "soak-json", opening: `{"total": 12.5, "id": `, closing: "}", pooled: true},
-		{name: "soak-json-ignoring", opening: `{"at": 5, "id": `, closing: "}", pooled: true, slow: true, ignore: []string{"at"}},
+		{name: "soak-json-ignoring", opening: `{"at": 5, "id": `, closing: "}", pooled: true, ignore: []string{"at"}},
 	} {
 		for _, n := range []int{100_000, 1_000_000, 10_000_000} {
-			if form.slow && n > 100_000 {
-				continue
-			}
 			b.Run(fmt.Sprintf("%s/%d", form.name, n), func(b *testing.B) {
 				rule := properties.Rule{Guarantee: exactly, Ignore: form.ignore}
 				round := n

@@ -30,12 +30,12 @@ func (v Violation) IsTable() bool { return v.expectation.Table }
 func Pairs(h *history.History, v Violation) []Pair {
 	e := v.expectation
 	pairs := make([]Pair, len(e.classes))
-	strangers := map[string]int{}
+	strangers := map[Mark]int{}
 	find := func(record history.Record) (int, bool) {
 		if class, known := e.classOf(record); known {
 			return class, true
 		}
-		class, known := strangers[e.form(record)]
+		class, known := strangers[e.Mark(record)]
 		return class, known
 	}
 	byEvent := map[int]int{}
@@ -53,7 +53,7 @@ func Pairs(h *history.History, v Violation) []Pair {
 		class, known := find(record)
 		if !known {
 			class, pairs = len(pairs), append(pairs, Pair{})
-			strangers[e.form(record)] = class
+			strangers[e.Mark(record)] = class
 		}
 		pairs[class].Actual = append(pairs[class].Actual, record)
 	}

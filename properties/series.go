@@ -45,18 +45,17 @@ func (s series) read(value []byte) (reading, bool) {
 	if value == nil {
 		return reading{}, true
 	}
-	tree, isJSON := parseJSON(canonical(value, s.rule.Ignore))
-	if !isJSON {
-		number, _, ok := asNumber(value)
-		return reading{"": number}, ok
-	}
 	numbers := reading{}
-	eachLeaf(tree, "", func(path string, leaf any) {
+	isJSON := eachLeaf(value, s.rule.Ignore, func(path string, leaf any) {
 		if text, ok := leaf.(json.Number); ok {
 			number, _ := text.Float64() // out of range is infinite, which still compares
 			numbers[path] += number
 		}
 	})
+	if !isJSON {
+		number, _, ok := asNumber(value)
+		return reading{"": number}, ok
+	}
 	return numbers, len(numbers) > 0
 }
 

@@ -1,7 +1,6 @@
 package properties
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -43,7 +42,7 @@ func (t *trial) judgeTable(e *Expectation) {
 }
 
 func (r Rule) sameValue(a, b []byte) bool {
-	return (a == nil) == (b == nil) && (bytes.Equal(a, b) || bytes.Equal(canonical(a, r.Ignore), canonical(b, r.Ignore)))
+	return markValue(a, r.Ignore) == markValue(b, r.Ignore)
 }
 
 // judgeKey judges a key whose final value is not the expected one.

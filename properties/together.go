@@ -42,7 +42,7 @@ func (t *trial) judgeTogether(expectations []*Expectation) {
 func (t *trial) reported(e *Expectation, missing Finding) bool {
 	return slices.ContainsFunc(t.judgement.Violations, func(v Violation) bool {
 		return v.expectation == e && slices.ContainsFunc(v.Findings, func(f Finding) bool {
-			return f.Got == 0 && f.Event == missing.Event && e.form(f.Record) == e.form(missing.Record)
+			return f.Got == 0 && f.Event == missing.Event && e.Mark(f.Record) == e.Mark(missing.Record)
 		})
 	})
 }

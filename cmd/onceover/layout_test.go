@@ -43,7 +43,7 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestWhatPackagesMustNotLink(t *testing.T) {
 	for pattern, banned := range map[string][]string{
-		"harness":        {"sarama", "segmentio", "docker", "toxiproxy", "cobra", "pgx"},
+		"harness":        {"sarama", "kafka-go", "docker", "toxiproxy", "cobra", "pgx"},
 		"properties/...": {"franz-go"},
 	} {
 		for _, dependency := range goList(t, "-deps", module+pattern) {
