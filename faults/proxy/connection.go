@@ -113,9 +113,5 @@ func (c *connection) relay(request *wire.Request) bool {
 }
 
 func (c *connection) send(x *Exchange) bool {
-	if c.client.HungUp() {
-		return false
-	}
-	_, err := c.client.Write(c.link.readdress(x).Frame)
-	return err == nil
+	return !c.client.HungUp() && c.client.Hand(c.link.readdress(x).Frame) == nil
 }

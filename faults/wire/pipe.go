@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net"
 	"os"
@@ -20,7 +21,7 @@ func Pipe(addr net.Addr) (client, server *PipeEnd) {
 type stream struct {
 	mu           sync.Mutex
 	changed      sync.Cond
-	data         bytes.Buffer
+	data         net.Buffers
 	deadline     time.Time
 	readerClosed bool
 	writerClosed bool
@@ -53,22 +54,21 @@ func (p *PipeEnd) failure(op string, err error) error {
 	return &net.OpError{Op: op, Net: "tcp", Addr: p.addr, Err: err}
 }
 
-func (p *PipeEnd) Read(into []byte) (int, error) {
+// await returns with the stream locked, once there is data or an error.
+func (p *PipeEnd) await() error {
 	s := p.in
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for {
+	for s.mu.Lock(); ; {
 		switch {
 		case s.readerClosed:
-			return 0, p.failure("read", net.ErrClosed)
-		case s.data.Len() > 0:
-			return s.data.Read(into)
+			return p.failure("read", net.ErrClosed)
+		case len(s.data) > 0:
+			return nil
 		case s.writerClosed:
-			return 0, io.EOF
+			return io.EOF
 		case s.deadline.IsZero():
 			s.changed.Wait()
 		case time.Until(s.deadline) <= 0:
-			return 0, p.failure("read", os.ErrDeadlineExceeded)
+			return p.failure("read", os.ErrDeadlineExceeded)
 		default:
 			timer := time.AfterFunc(time.Until(s.deadline), s.wake)
 			s.changed.Wait()
@@ -77,8 +77,41 @@ func (p *PipeEnd) Read(into []byte) (int, error) {
 	}
 }
 
+func (p *PipeEnd) Read(into []byte) (n int, err error) {
+	if err = p.await(); err == nil {
+		n, _ = p.in.data.Read(into) // its EOF only says that it is empty for now
+	}
+	p.in.mu.Unlock()
+	return n, err
+}
+
+// WriteTo passes on whole frames, where io.Copy would copy them piece by piece.
+func (p *PipeEnd) WriteTo(to io.Writer) (total int64, err error) {
+	for err == nil {
+		var data net.Buffers
+		if err = p.await(); err == nil {
+			data, p.in.data = p.in.data, nil
+		}
+		p.in.mu.Unlock()
+		if err == io.EOF {
+			return total, nil
+		}
+		n, writeErr := data.WriteTo(to)
+		total, err = total+n, cmp.Or(err, writeErr)
+	}
+	return total, err
+}
+
 // Write to a peer that has gone succeeds and is lost, as a socket's first does.
 func (p *PipeEnd) Write(data []byte) (n int, err error) {
+	if err = p.Hand(bytes.Clone(data)); err != nil {
+		return 0, err
+	}
+	return len(data), nil
+}
+
+// Hand is Write without a copy, for data that nobody will change.
+func (p *PipeEnd) Hand(data []byte) (err error) {
 	p.out.update(func() {
 		switch {
 		case p.out.writerClosed:
@@ -86,12 +119,12 @@ func (p *PipeEnd) Write(data []byte) (n int, err error) {
 		case p.out.broken:
 			err = p.failure("write", syscall.EPIPE)
 		case p.out.readerClosed:
-			n, p.out.broken = len(data), true
-		default:
-			n, err = p.out.data.Write(data)
+			p.out.broken = true
+		case len(data) > 0:
+			p.out.data = append(p.out.data, data)
 		}
 	})
-	return n, err
+	return err
 }
 
 // HungUp reports whether the other end has been closed.
