@@ -83,6 +83,9 @@ func (m *campaign) survey(ctx context.Context) (bool, error) {
 		err = m.trouble
 	}
 	if m.failure != nil {
+		if err := m.excuse(ctx, m.failure); err != nil {
+			return false, err
+		}
 		m.locked(func() { m.surveyed, m.over = true, true })
 		m.pursue(ctx, m.failure)
 		return false, nil
@@ -116,10 +119,23 @@ func (m *campaign) retell(v reports.Violation) {
 	m.save(false)
 }
 
+func sortOf(failure *trial) reports.Violation {
+	v := failure.Violations[0]
+	return reports.Violation{Kind: v.Kind, Output: v.Output, Guarantee: v.Guarantee, Summary: string(v.Kind)}
+}
+
+// excuse says why the first failure of a sort is none of the processor's, if so.
+func (m *campaign) excuse(ctx context.Context, failure *trial) error {
+	var known bool
+	if m.locked(func() { known = slices.ContainsFunc(m.violations, sortOf(failure).Same) }); known {
+		return nil
+	}
+	return m.keysLack(ctx, failure)
+}
+
 // sighted counts a failure. The first of its sort is put on disk as it is.
 func (m *campaign) sighted(failure *trial) (first bool) {
-	v := failure.Violations[0]
-	if first = m.note(reports.Violation{Kind: v.Kind, Output: v.Output, Guarantee: v.Guarantee, Summary: string(v.Kind)}); first {
+	if first = m.note(sortOf(failure)); first {
 		m.retell(m.describe(failure))
 	}
 	return first

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -121,6 +122,18 @@ func TestAJoinWithoutKeysAsksForThem(t *testing.T) {
 	s := spec(properties.AtLeastOnce, remembering(byValue, commitsWhatIsHeld, "in", "paid"))
 	s.Input, s.Faults = harness.Merge(harness.List("in", events...), harness.List("paid", events[1:]...)), []string{"none"}
 	expect(t, s, reports.Inconclusive, "KeyedBy")
+
+	asksForKeys := func(s harness.Spec, plan harness.Plan) {
+		t.Helper()
+		s.Results = t.TempDir()
+		if run := chaos(t, plan, s); run.Verdict != reports.Inconclusive || !strings.Contains(run.Results[0].Reason, "KeyedBy") {
+			t.Errorf("with %+v, got\n%s", plan, run)
+		}
+	}
+	asksForKeys(s, harness.Plan{})
+	asksForKeys(s, harness.Plan{Soak: true, Rate: 100})
+	rig := harness.NewRig(t, s)
+	mentions(t, failureOf(func(t harness.T) { rig.Check(t, rig.Scenarios().Example(1)) }), "KeyedBy")
 }
 
 func TestAWindowClosesUnderFaults(t *testing.T) {

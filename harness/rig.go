@@ -76,6 +76,9 @@ func (r *Rig) Check(t T, scenario Scenario) *history.History {
 	played, err := s.tryOnAnyClock(r.ctx, scenario, must(t, expectations, err), virtualTime)
 	h := must(t, played, err).History
 
+	if played.failed() {
+		must(t, played, s.keysLack(r.ctx, played))
+	}
 	_, drawn := t.(*rapid.T)
 	switch {
 	case played.failed():

@@ -82,6 +82,11 @@ func (m *campaign) roam(ctx context.Context, share time.Duration) error {
 		shrinking.RLock()
 		t, err := m.tryAnyhow(limit, at.job)
 		shrinking.RUnlock()
+		if t.failed() {
+			if err = m.excuse(ctx, t); err != nil {
+				t = nil
+			}
+		}
 		m.locked(func() {
 			if !errors.Is(err, errOutOfTime) {
 				trouble = cmp.Or(trouble, err)

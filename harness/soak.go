@@ -62,8 +62,13 @@ func (m *campaign) soak(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if t.failed() && !s.modelled() && s.blamesReference(ctx, t, blocks) {
-			continue
+		if t.failed() && !s.modelled() {
+			if s.blamesReference(ctx, t, blocks) {
+				continue
+			}
+			if err := s.excuse(ctx, s.onFirstBlock(t)); err != nil {
+				return err
+			}
 		}
 		m.locked(func() { m.record(job{}, t) })
 		if t.failed() {
@@ -91,13 +96,18 @@ func (s *soak) blamesReference(ctx context.Context, t *trial, blocks int) bool {
 	if blocks > 1 || !t.Has(properties.Unexpected) || !slices.ContainsFunc(t.fired(), faults.Fault.ShiftsOffsets) {
 		return false
 	}
-	whole := *t
-	whole.scenario.Events = s.blocks[0].events
-	if checked, err := s.unlessOffsetsShow(ctx, &whole, t.Against); err != nil || checked.failed() {
+	if checked, err := s.unlessOffsetsShow(ctx, s.onFirstBlock(t), t.Against); err != nil || checked.failed() {
 		return false
 	}
 	s.discard(faults.Fault.ShiftsOffsets)
 	return true
+}
+
+// onFirstBlock gives a round's trial, which has no events of its own, some that can be played again.
+func (s *soak) onFirstBlock(round *trial) *trial {
+	whole := *round
+	whole.scenario.Events = s.blocks[0].events
+	return &whole
 }
 
 // takeRealClock also sets apart the faults that outlast a client's timeouts.
