@@ -3,6 +3,7 @@
 package local_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -13,7 +14,11 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -41,8 +46,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// securedBroker starts one broker with a listener that wants TLS and SASL.
-func securedBroker(t *testing.T) (harness.Cluster, existing.Config) {
+// securedBroker starts one broker with a listener that wants TLS, a client
+// certificate and SASL. One certificate, in the files, serves for every part.
+func securedBroker(t *testing.T, certFile, keyFile string) (harness.Cluster, existing.Config) {
 	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour), Subject: pkix.Name{CommonName: "broker"}}
 	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))})
@@ -53,6 +59,7 @@ func securedBroker(t *testing.T) (harness.Cluster, existing.Config) {
 		"listeners":                      "PLAINTEXT://{address},SECURE://" + address,
 		"listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SECURE:SASL_SSL",
 		"ssl.keystore.type":              "PEM", "ssl.keystore.key": string(keyText), "ssl.keystore.certificate.chain": string(certificate),
+		"ssl.truststore.type": "PEM", "ssl.truststore.certificates": string(certificate), "listener.name.secure.ssl.client.auth": "required",
 		"sasl.enabled.mechanisms":                             "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
 		"listener.name.secure.plain.sasl.jaas.config":         fmt.Sprintf("org.apache.kafka.common.security.plain.PlainLoginModule required user_%s=%q;", user, password),
 		"listener.name.secure.scram-sha-256.sasl.jaas.config": scramModule,
@@ -62,9 +69,8 @@ func securedBroker(t *testing.T) (harness.Cluster, existing.Config) {
 	if err := cluster.(interface{ Start(context.Context) error }).Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(certificate)
-	return cluster, existing.Config{Seeds: []string{address}, TLS: &tls.Config{RootCAs: roots}, SASL: plain.Auth{User: user, Pass: password}.AsMechanism()}
+	must(0, errors.Join(os.WriteFile(certFile, certificate, 0o600), os.WriteFile(keyFile, keyText, 0o600)))
+	return cluster, existing.Config{Seeds: []string{address}, TLS: must(existing.LoadTLS(certFile, certFile, keyFile)), SASL: plain.Auth{User: user, Pass: password}.AsMechanism()}
 }
 
 // inventory is all that the cluster's owner has on it.
@@ -76,7 +82,8 @@ func inventory(ctx context.Context, admin *kadm.Client, group, txn string) strin
 
 func TestAnExistingCluster(t *testing.T) {
 	needKafka(t)
-	broker, config := securedBroker(t)
+	certFile, keyFile := filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
+	broker, config := securedBroker(t, certFile, keyFile)
 	ctx := t.Context()
 	// Its owner uses the very names that the processor does.
 	group := uppercase.App().Group
@@ -108,11 +115,30 @@ func TestAnExistingCluster(t *testing.T) {
 		})
 	}
 
+	t.Run("from the CLI", func(t *testing.T) {
+		results := t.TempDir()
+		cli := exec.Command("go", "run", "-tags", "synctests", "../../cmd/onceover", "check", "uppercase/at-least-once",
+			"--faults", "none", "--instances", "1", "--scenarios", "1", "--results", results, "--cluster", config.Seeds[0],
+			"--tls-ca", certFile, "--tls-cert", certFile, "--tls-key", keyFile, "--sasl", "scram-sha-512", "--sasl-user", user)
+		cli.Env = append(os.Environ(), "ONCEOVER_SASL_PASSWORD="+password)
+		printed, err := cli.CombinedOutput()
+		if err != nil || !bytes.Contains(printed, []byte("holds")) {
+			t.Fatalf("got %v\n%s", err, printed)
+		}
+		must(0, filepath.WalkDir(results, func(path string, _ fs.DirEntry, err error) error {
+			if written, _ := os.ReadFile(path); bytes.Contains(append(written, printed...), []byte(password)) {
+				t.Errorf("the password is in the output or in %s", path)
+			}
+			return err
+		}))
+	})
+
 	t.Run("bad input", func(t *testing.T) {
 		for phrase, spoil := range map[string]func(*existing.Config){
 			"check the user name and the password":  func(c *existing.Config) { c.SASL = scram.Auth{User: user, Pass: "wrong"}.AsSha256Mechanism() },
 			"give the certificate of the authority": func(c *existing.Config) { c.TLS = new(tls.Config) },
-			"whether it wants TLS or SASL":          func(c *existing.Config) { c.TLS = nil },
+			"a client certificate":                  func(c *existing.Config) { c.TLS = must(existing.LoadTLS(certFile, "", "")) },
+			"whether it wants TLS":                  func(c *existing.Config) { c.TLS = nil },
 			"that the broker is running":            func(c *existing.Config) { c.Seeds = []string{fmt.Sprint("127.0.0.1:", must(process.FreePort()))} },
 			"HOST:PORT":                             func(c *existing.Config) { c.Seeds = []string{"kafka://127.0.0.1:1"} },
 		} {

@@ -28,7 +28,7 @@ func (c *Cluster) greet(ctx context.Context) error {
 	defer cancel()
 	_, err := metadata(ctx, c.client)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	advice := "check that it is Kafka, and whether it wants TLS or SASL"
+	advice := "check that it is Kafka, and whether it wants TLS, a client certificate or SASL"
 	switch {
 	case err == nil:
 		return nil
