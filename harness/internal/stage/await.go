@@ -188,12 +188,15 @@ func (r *run) settled() bool {
 		return r.crew.finished()
 	}
 	h, idle := r.look(), r.proxy.Quiet()
-	if r.awaited = h; r.reader.anyOpen() || !r.crew.steady() {
+	if r.finishedAt = nil; r.reader.anyOpen() || !r.crew.steady() {
 		return false
 	}
 	complete := idle >= r.referenceQuiet(h)
 	if r.Complete != nil {
 		complete = r.Complete(h)
+	}
+	if h.CaughtUp() || complete && r.Complete != nil {
+		r.finishedAt = h.Positions
 	}
 	if h.CaughtUp() {
 		// The graceful stop that follows flushes whatever is still held back.

@@ -60,13 +60,12 @@ func (r *run) windDown() (stopped, readable bool) {
 // write to a topic between its stages, where only our stopping it left the
 // records unread. One that had fallen behind is not given that second chance.
 func (r *run) stranded() bool {
-	before := r.awaited
-	if before == nil || !before.CaughtUp() && (r.Complete == nil || !r.Complete(before)) {
+	if r.finishedAt == nil {
 		return false
 	}
 	h := r.look()
 	grown := func(now history.Position) bool {
-		return now.Behind() && !slices.ContainsFunc(before.Positions, func(then history.Position) bool {
+		return now.Behind() && !slices.ContainsFunc(r.finishedAt, func(then history.Position) bool {
 			return then.Partition == now.Partition && then.End == now.End
 		})
 	}

@@ -164,6 +164,9 @@ func (l Live) Await(complete func(*history.History) bool) (completed bool) {
 		began := time.Now()
 		calm := l.Calm()
 		h := l.Look()
+		if r.finishedAt = nil; h.CaughtUp() {
+			r.finishedAt = h.Positions
+		}
 		if completed = complete(h) && calm; completed || l.Over() {
 			return true
 		}

@@ -102,8 +102,8 @@ type run struct {
 	abandoned bool
 	// attentive: the processor has kept up with the waves so far.
 	attentive bool
-	// awaited is the last that was seen of the run while waiting for it to settle.
-	awaited *history.History
+	// finishedAt is set if the processor seemed to have finished when it was last waited for.
+	finishedAt []history.Position
 }
 
 // Run plays a scenario. Its error is a failure of the harness or the set-up,
