@@ -31,7 +31,7 @@ func (t *Table) Set(key, value []byte) {
 }
 
 func (o Output) apply(events []Record, order []int) *Table {
-	table := &Table{values: map[string][]byte{}}
+	table := &Table{values: map[string][]byte{}, updates: make([]properties.Expected, 0, len(events))}
 	for _, i := range order {
 		table.event, table.read = i, false
 		if o.Fold != nil {

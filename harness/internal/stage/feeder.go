@@ -17,11 +17,12 @@ type feeder struct {
 	// for a mutex stops a virtual clock.
 	turn chan struct{}
 
-	mu      sync.Mutex
-	input   []history.Record
-	next    int // the first event that no wave has taken
-	current int
-	dataEnd map[history.Partition]int64
+	mu       sync.Mutex
+	input    []history.Record
+	snapshot []history.Record
+	next     int // the first event that no wave has taken
+	current  int
+	dataEnd  map[history.Partition]int64
 	// deferred counts writes and commits that are waiting for their time.
 	deferred int
 	failure  error
@@ -144,6 +145,7 @@ func (f *feeder) write(indexes []int, txn *upstream) {
 	records := f.pick(indexes)
 	f.fail(f.run.admin.write(records, txn))
 	f.locked(func() {
+		f.snapshot = nil
 		for i, record := range records {
 			f.input[indexes[i]].Offset = record.Offset
 			f.dataEnd[record.Home()] = record.Offset + 1
@@ -180,9 +182,14 @@ func (f *feeder) idle() (idle bool) {
 	return idle
 }
 
-func (f *feeder) events() (events []history.Record) {
-	f.locked(func() { events = slices.Clone(f.input) })
-	return events
+// events must not be changed: looks share them until more are sent.
+func (f *feeder) events() []history.Record {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.snapshot == nil {
+		f.snapshot = slices.Clone(f.input)
+	}
+	return f.snapshot
 }
 
 func (f *feeder) ends() (ends map[history.Partition]int64) {

@@ -45,7 +45,7 @@ func (l Live) Sleep(duration time.Duration) { l.r.sleep(duration) }
 func (f *feeder) change(do func()) {
 	f.turn <- struct{}{}
 	defer func() { <-f.turn }()
-	f.locked(do)
+	f.locked(func() { do(); f.snapshot = nil })
 }
 
 func (f *feeder) forget() { f.change(func() { f.run.Events, f.input, f.next = nil, nil, 0 }) }

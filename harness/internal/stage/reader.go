@@ -94,7 +94,7 @@ func (r *reader) readPartition(log *topicLog, partition history.Partition, leade
 				log.aborted += int(batch.NumRecords)
 			}
 		}
-		log.aborted -= len(records)
+		log.aborted, log.records = log.aborted-len(records), slices.Grow(log.records, len(records))
 		for _, record := range records {
 			record.Wave, state.end = wave, record.Offset+1
 			log.records = append(log.records, record)

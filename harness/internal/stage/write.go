@@ -49,9 +49,10 @@ func (a *admin) write(records []history.Record, txn *upstream) error {
 	for i, record := range records {
 		byPartition[record.Home()] = append(byPartition[record.Home()], i)
 	}
+	var batch []history.Record
 	for _, partition := range slices.SortedFunc(maps.Keys(byPartition), comparePartitions) {
 		for left := byPartition[partition]; len(left) > 0; {
-			var batch []history.Record
+			batch = batch[:0]
 			for size := 0; len(batch) < len(left); {
 				next := records[left[len(batch)]]
 				for _, header := range next.Headers {
