@@ -103,13 +103,6 @@ type savedStep struct {
 	HTTP          bool          `json:"http,omitempty"`
 }
 
-func convert[A, B any](list []A, one func(A) B) (converted []B) {
-	for _, item := range list {
-		converted = append(converted, one(item))
-	}
-	return converted
-}
-
 func saveRecord(r Record) savedRecord { return savedRecord{saveEvent(r), r.Offset} }
 
 func (s savedRecord) open() Record {

@@ -196,17 +196,6 @@ func (r *route) at(i int, events []Record, steer func() []site) Scenario {
 	return r.scenario(events, at.track.traits.Instances, schedule...)
 }
 
-func b2i(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-func keep[T any](list []T, test func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !test(item) })
-}
-
 func restartsInstance(f faults.Fault) bool {
 	return f.OnDataPath() && (f.Kind == "crash" || f.Kind == "stop")
 }

@@ -50,3 +50,21 @@ func mix[T any](sequences ...iter.Seq[T]) iter.Seq[T] {
 		}
 	}
 }
+
+func b2i(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func keep[T any](list []T, test func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !test(item) })
+}
+
+func convert[A, B any](list []A, one func(A) B) (converted []B) {
+	for _, item := range list {
+		converted = append(converted, one(item))
+	}
+	return converted
+}

@@ -132,7 +132,7 @@ func TestJavaInFull(t *testing.T) {
 			t.Run(name+"/"+what, func(t *testing.T) {
 				spec := build(t)
 				if spec.Cluster = cluster; breaks == "" {
-					t.Log(harness.Check(t, spec))
+					harness.Check(t, spec)
 				} else {
 					violated(t, spec, breaks)
 				}
