@@ -15,9 +15,6 @@ const (
 	mostCommandWorkers = 48
 	// commandMemory is what the instances of all scenarios may take together.
 	commandMemory = 6 << 30
-	baseBudget    = 2 * time.Minute
-	// budgetRuns is how many first runs the default budget adds to its base.
-	budgetRuns = 15
 )
 
 // A Command is a processor in any language, run as a child process on the real clock.
@@ -75,29 +72,6 @@ func (e *engine) awaitLaunch(ctx context.Context) {
 		time.AfterFunc(interval, func() { <-e.launching })
 	case <-ctx.Done():
 	}
-}
-
-// startBudget ends ctx with the budget. A command's default budget is first set
-// by stretchBudget, once there is a run to go by.
-func (e *engine) startBudget(ctx context.Context) (context.Context, context.CancelFunc) {
-	if e.spec.Budget > 0 {
-		return context.WithTimeout(ctx, e.spec.Budget)
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	if e.spec.Command == nil || e.spec.Scenarios > 0 {
-		return ctx, cancel
-	}
-	e.budget = time.AfterFunc(time.Hour, cancel)
-	return ctx, func() { e.budget.Stop(); cancel() }
-}
-
-func (e *engine) stretchBudget() {
-	if e.budget == nil {
-		return
-	}
-	// With few workers, or costly starts, the essential faults take many rounds.
-	queued := max(3*e.habits.Duration/time.Duration(e.workers(true)), 2*e.habits.Cost.CPU/time.Duration(runtime.GOMAXPROCS(0)))
-	e.budget.Reset(max(baseBudget+budgetRuns*e.habits.Duration, realClockScenarios*queued))
 }
 
 // Discreet reports whether Args can be saved or shown: none of them is named

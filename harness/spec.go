@@ -58,7 +58,8 @@ type Spec struct {
 	// Scenarios is how many to try. The default is 600 under a virtual clock.
 	Scenarios int
 	// Budget ends the check early. The default is no limit for Run, and for a
-	// Command two minutes plus fifteen times its first run.
+	// Command two minutes plus fifteen times its first run, or up to five times
+	// that while essential faults are left.
 	Budget time.Duration
 	// Seed picks the events and the faults.
 	Seed uint64

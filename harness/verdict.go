@@ -53,9 +53,9 @@ func conduct(ctx context.Context, spec Spec, short bool, find func(context.Conte
 	if err := e.startCluster(ctx); err != nil && ctx.Err() == nil {
 		return reports.Result{}, err
 	}
-	budgeted, cancel := e.startBudget(ctx)
-	defer cancel()
 	s := e.newSearch(short)
+	budgeted, cancel := s.startBudget(ctx)
+	defer cancel()
 	s.journal = newJournal(e.spec, Shard{1, 1}, began)
 	violation, err := find(budgeted, s)
 	if ctx.Err() != nil && violation == nil && !isFatal(err) {
