@@ -64,12 +64,12 @@ type Injector struct {
 	// Steady says that waves come at a rate, and wait for no fault.
 	Steady bool
 
-	ctx      context.Context
-	mu       sync.Mutex
-	waiting  []Fault
-	fired    []string
-	active   int
-	watchers []func(*firing, proxy.Phase)
+	ctx           context.Context
+	mu            sync.Mutex
+	waiting       []Fault
+	fired         []string
+	active, ended int
+	watchers      []func(*firing, proxy.Phase)
 }
 
 // NewInjector arms a schedule of valid faults. Their waits end with ctx.
@@ -112,7 +112,7 @@ func (in *Injector) end() {
 	in.Proxy.Touch()
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.active--
+	in.active, in.ended = in.active-1, in.ended+1
 }
 
 // Disarm keeps the faults that have not fired from firing.
@@ -127,6 +127,13 @@ func (in *Injector) Active() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.active > 0
+}
+
+// Ended is a count that rises whenever a fault, or a part of one, ends.
+func (in *Injector) Ended() int {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.ended
 }
 
 // Fired lists the spellings of the faults that fired.

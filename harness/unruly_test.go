@@ -14,9 +14,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/onceover-dev/onceover/faults"
 	"github.com/onceover-dev/onceover/harness"
 	"github.com/onceover-dev/onceover/processors/delivery"
 	"github.com/onceover-dev/onceover/properties"
+	"github.com/onceover-dev/onceover/properties/history"
 	"github.com/onceover-dev/onceover/reports"
 )
 
@@ -131,5 +133,18 @@ func TestClientsClosedInTheMiddleOfAnAssignment(t *testing.T) {
 		if h := rig.Run(t, harness.Scenario{Events: []harness.Record{{Value: []byte("a")}}}); len(h.Output["out"]) != 1 {
 			t.Fatalf("got %v", h.Output)
 		}
+	}
+}
+
+// Until a dead static member's session ends, each successor is refused and exits.
+func TestExitsThatFaultsExplainAreNoCrashLoop(t *testing.T) {
+	s := spec(properties.ExactlyOnce, transforming(delivery.ExactlyOnce, upper, kgo.ServerSideBalancer(), kgo.InstanceID("only")))
+	s.Instances = 1
+	h := harness.NewRig(t, s).Check(t, harness.Scenario{
+		Events: []harness.Record{{Value: []byte("a")}},
+		Faults: faults.MustParse("crash before produce 1", "outage during produce 2 for 2m30s"),
+	})
+	if exits := len(h.Find(history.Exit)); exits < 5 || len(h.Faults) != 2 {
+		t.Errorf("%d exits under %q are too few to pass for a loop", exits, h.Faults)
 	}
 }

@@ -41,10 +41,10 @@ type slot struct {
 	life  *life
 	state *stateDir
 
-	exits      int
-	exitsSince time.Time
-	advances   int
-	looping    bool
+	// exits counts those since an offset was last gained or a fault ended, which changes counts.
+	exits, changes int
+	exitsSince     time.Time
+	looping        bool
 }
 
 type life struct {
@@ -115,8 +115,9 @@ func (c *crew) watch(l *life) {
 // noteExit returns how long to wait before the restart. Exits count towards a
 // crash loop only once no fault or timeout can be their cause.
 func (c *crew) noteExit(s *slot) time.Duration {
-	if advances := c.run.proxy.Advances(); s.exits == 0 || advances != s.advances || c.run.injector.Active() {
-		s.exits, s.exitsSince, s.advances = 0, time.Now(), advances
+	active := c.run.injector.Active()
+	if changes := c.run.proxy.Advances() + c.run.injector.Ended(); s.exits == 0 || changes != s.changes || active {
+		s.exits, s.exitsSince, s.changes = 0, time.Now(), changes
 	}
 	s.exits++
 	outwaited := c.run.Skip || time.Since(s.exitsSince) > 2*c.run.proxy.Timeout()
