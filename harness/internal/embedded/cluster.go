@@ -45,7 +45,7 @@ type Cluster struct {
 	groups       map[string]bool
 	generations  map[string]int32
 	waiting      map[string]*keepAlive
-	departed     map[string]*kmsg.ConsumerGroupHeartbeatRequest
+	departed     map[staticID]*kmsg.ConsumerGroupHeartbeatRequest
 	transactions map[string]*transaction
 	returns      [brokers][]func()
 }
@@ -55,7 +55,7 @@ func Start(terms stage.Terms) (*Cluster, error) {
 	c := &Cluster{
 		topics: map[string]bool{}, gaps: map[history.Partition]gap{},
 		groups: map[string]bool{}, generations: map[string]int32{}, waiting: map[string]*keepAlive{},
-		departed: map[string]*kmsg.ConsumerGroupHeartbeatRequest{}, transactions: map[string]*transaction{},
+		departed: map[staticID]*kmsg.ConsumerGroupHeartbeatRequest{}, transactions: map[string]*transaction{},
 	}
 	// Events carry old timestamps, and only a fault may compact.
 	settings := map[string]string{"log.retention.ms": "-1", "log.cleaner.backoff.ms": "1000000000000"}

@@ -28,7 +28,7 @@ func (c *conn) RoundTrip(request *wire.Request) (*wire.Response, error) {
 		defer c.cluster.keepAlive(msg.Group, msg.MemberID, msg.InstanceID)()
 	case *kmsg.ConsumerGroupHeartbeatRequest:
 		c.cluster.noteGroup(msg.Group)
-		c.cluster.watchStaticMember(msg)
+		return c.heartbeat(request, msg)
 	case *kmsg.InitProducerIDRequest:
 		return c.initProducer(request, msg)
 	case *kmsg.EndTxnRequest:

@@ -8,12 +8,7 @@ import (
 	"github.com/onceover-dev/onceover/faults/wire"
 )
 
-const (
-	keepAliveInterval = 2 * time.Second // a third of the shortest session allowed
-	serverSideSession = 45 * time.Second
-	leaveEpoch        = -1
-	staticLeaveEpoch  = -2
-)
+const keepAliveInterval = 2 * time.Second // a third of the shortest session allowed
 
 type keepAlive struct{ timer *time.Timer }
 
@@ -66,27 +61,4 @@ func (c *Cluster) keepAlive(group, member string, instanceID *string) (stop func
 			delete(c.waiting, member)
 		}
 	}
-}
-
-// watchStaticMember expires a static KIP-848 member that left and did not
-// return within its session. kfake would keep its partitions for ever.
-func (c *Cluster) watchStaticMember(heartbeat *kmsg.ConsumerGroupHeartbeatRequest) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if heartbeat.MemberEpoch != staticLeaveEpoch {
-		delete(c.departed, heartbeat.MemberID)
-		return
-	}
-	c.departed[heartbeat.MemberID] = heartbeat
-	time.AfterFunc(serverSideSession, func() {
-		c.mu.Lock()
-		departed := c.departed[heartbeat.MemberID] == heartbeat // and has not come and gone since
-		c.mu.Unlock()
-		if departed {
-			leave := *heartbeat
-			leave.MemberEpoch = leaveEpoch
-			// This fails, harmlessly, once a successor has taken the member's place.
-			_, _ = call[*kmsg.ConsumerGroupHeartbeatResponse](c, c.Coordinator(leave.Group), &leave)
-		}
-	})
 }

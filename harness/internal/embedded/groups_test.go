@@ -102,7 +102,12 @@ func TestWaitingMembersDoNotExpire(t *testing.T) {
 // beat sends a KIP-848 heartbeat for a static member.
 func (c client) beat(member string, epoch int32) *kmsg.ConsumerGroupHeartbeatResponse {
 	c.Helper()
-	request := &kmsg.ConsumerGroupHeartbeatRequest{Version: 1, Group: group, MemberID: member, InstanceID: new("static"), MemberEpoch: epoch, RebalanceTimeoutMillis: -1}
+	return c.beatAs("static", member, epoch)
+}
+
+func (c client) beatAs(instance, member string, epoch int32) *kmsg.ConsumerGroupHeartbeatResponse {
+	c.Helper()
+	request := &kmsg.ConsumerGroupHeartbeatRequest{Version: 1, Group: group, MemberID: member, InstanceID: &instance, MemberEpoch: epoch, RebalanceTimeoutMillis: -1}
 	if epoch == 0 {
 		request.RebalanceTimeoutMillis, request.SubscribedTopicNames, request.Topics = 300_000, []string{topic}, []kmsg.ConsumerGroupHeartbeatRequestTopic{}
 	}
@@ -137,6 +142,22 @@ func TestAStaticMemberThatReturnedGetsAWholeSession(t *testing.T) {
 			c.beat(successor, -2)
 			c.wantMembersAfter(44*time.Second, 1)
 			c.wantMembersAfter(2*time.Second, 0)
+		})
+	}
+}
+
+func TestAStaticMemberGetsWhatWasFreedWhileItWasAway(t *testing.T) {
+	for _, successor := range []string{"first", "second"} {
+		withCluster(t, stage.Terms{}, func(c client) {
+			c.beatAs("other", "other", 0)
+			c.beat("first", 0)
+			c.beat("first", -2)
+			c.beatAs("other", "other", -1)
+			c.beat(successor, 0)
+			members := ask[*kmsg.ConsumerGroupDescribeResponse](c, c.Coordinator(group), &kmsg.ConsumerGroupDescribeRequest{Groups: []string{group}}, nil).Groups[0].Members
+			if len(members) != 1 || len(members[0].TargetAssignment.TopicPartitions[0].Partitions) != 3 {
+				c.Errorf("the members are %+v", members)
+			}
 		})
 	}
 }
