@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -93,7 +94,7 @@ func (p *PipeEnd) WriteTo(to io.Writer) (total int64, err error) {
 			data, p.in.data = p.in.data, nil
 		}
 		p.in.mu.Unlock()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return total, nil
 		}
 		n, writeErr := data.WriteTo(to)
