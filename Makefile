@@ -22,9 +22,9 @@ FORCE:
 test:
 	go test $(TAGS) -timeout 30m ./...
 
-# The long tables of processors run the same engine code as the rest, ten times slower here.
+# The long tables and waits run the same engine code as the rest, ten times slower here.
 TABLES := Mistakes|Twins|Variants|EachGroupProtocol|OwnRunAsReference|FullBatch|AJoin|AWindow|SlowRare|SeveralFiles|ADateThat
-TABLES := $(TABLES)|FourShards|Steering|StillThere|HoldsSays|ReferenceThatVaries|FanOut|EachOutputHas|DrawnInRapid
+TABLES := $(TABLES)|FourShards|Steering|StillThere|HoldsSays|ReferenceThatVaries|FanOut|EachOutputHas|DrawnInRapid|ThatSpins|StillOwes
 race:
 	go test $(TAGS) -race -short -skip '$(TABLES)' ./...
 

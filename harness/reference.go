@@ -87,7 +87,7 @@ func (e *engine) observe(ctx context.Context, scenario Scenario) observation {
 	if err != nil {
 		return observation{err: err}
 	}
-	if !outcome.Prompt || !oneByOne {
+	if len(events) > 1 && (!outcome.Prompt || !oneByOne) {
 		causes = nil
 	}
 	return observation{outcome, causes, lastFrom, fitForReference(outcome)}
