@@ -125,7 +125,7 @@ func TestJavaOnRealKafka(t *testing.T) {
 
 func TestJavaInFull(t *testing.T) {
 	if os.Getenv("ONCEOVER_JAVA") == "" {
-		t.Skip("skipping the whole checks of the Java processors, which take most of an hour: set ONCEOVER_JAVA=1")
+		t.Skip("skipping the whole checks of the Java processors, which take over an hour: set ONCEOVER_JAVA=1")
 	}
 	for name, cluster := range map[string]harness.Cluster{"embedded": nil, "local": localCluster(t, 3)} {
 		check := func(what string, build func(*testing.T) harness.Spec, breaks properties.Kind) {
