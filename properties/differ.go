@@ -70,10 +70,11 @@ func (r Rule) counted(records []history.Record) []history.Record {
 	var final []history.Record
 	seen := map[Mark]bool{}
 	for _, record := range slices.Backward(records) {
-		if key := r.Mark(record); !seen[key] && record.Value != nil {
+		key := r.Mark(record)
+		if !seen[key] && record.Value != nil {
 			final = append(final, record)
 		}
-		seen[r.Mark(record)] = true
+		seen[key] = true
 	}
 	return final
 }

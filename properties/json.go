@@ -19,7 +19,7 @@ func mayBeJSON(value []byte) bool {
 }
 
 // markJSON does not depend on spacing, escapes or the order of fields. It builds
-// no tree, which would take twenty times as long.
+// no tree, which would take ten times as long.
 func markJSON(value []byte, ignore []string) (_ Mark, isJSON bool) {
 	if !mayBeJSON(value) {
 		return 0, false
@@ -93,7 +93,7 @@ func ignored(paths []string, field []byte, inner *[]string) bool {
 }
 
 // within returns what is left of a dotted path after a field, whose own name may have dots.
-func within[F string | []byte](path string, field F) (rest string, leads bool) {
+func within(path string, field []byte) (rest string, leads bool) {
 	if len(path) < len(field) || path[:len(field)] != string(field) {
 		return "", false
 	}
@@ -133,10 +133,13 @@ func markField(value []byte, path string) (mark Mark, found bool) {
 // eachLeaf visits the scalars of a JSON value that are not ignored, with their
 // dotted paths. A path passes through an array to each of its elements.
 func eachLeaf(value []byte, ignore []string, visit func(path string, leaf any)) (isJSON bool) {
+	if !mayBeJSON(value) || !json.Valid(value) {
+		return false
+	}
 	var tree any
 	decoder := json.NewDecoder(bytes.NewReader(value))
 	decoder.UseNumber()
-	if !mayBeJSON(value) || !json.Valid(value) || decoder.Decode(&tree) != nil {
+	if decoder.Decode(&tree) != nil {
 		return false
 	}
 	var walk func(tree any, path string)

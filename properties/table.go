@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -42,7 +43,7 @@ func (t *trial) judgeTable(e *Expectation) {
 }
 
 func (r Rule) sameValue(a, b []byte) bool {
-	return markValue(a, r.Ignore) == markValue(b, r.Ignore)
+	return (a == nil) == (b == nil) && (bytes.Equal(a, b) || markValue(a, r.Ignore) == markValue(b, r.Ignore))
 }
 
 // judgeKey judges a key whose final value is not the expected one.

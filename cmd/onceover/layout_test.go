@@ -43,10 +43,13 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestWhatPackagesMustNotLink(t *testing.T) {
 	for pattern, banned := range map[string][]string{
-		"harness":        {"sarama", "kafka-go", "docker", "toxiproxy", "cobra", "pgx"},
+		"harness":        {"sarama", "segmentio", "docker", "toxiproxy", "cobra", "pgx"},
 		"properties/...": {"franz-go"},
 	} {
 		for _, dependency := range goList(t, "-deps", module+pattern) {
+			if strings.HasPrefix(dependency, "github.com/segmentio/asm/") {
+				continue // the JSON reader's, and no Kafka client
+			}
 			if slices.ContainsFunc(banned, func(name string) bool { return strings.Contains(dependency, name) }) {
 				t.Errorf("%s links %s", pattern, dependency)
 			}

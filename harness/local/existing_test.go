@@ -135,12 +135,12 @@ func TestAnExistingCluster(t *testing.T) {
 
 	t.Run("bad input", func(t *testing.T) {
 		for phrase, spoil := range map[string]func(*existing.Config){
-			"check the user name and the password":  func(c *existing.Config) { c.SASL = scram.Auth{User: user, Pass: "wrong"}.AsSha256Mechanism() },
-			"give the certificate of the authority": func(c *existing.Config) { c.TLS = new(tls.Config) },
-			"a client certificate":                  func(c *existing.Config) { c.TLS = must(existing.LoadTLS(certFile, "", "")) },
-			"whether it wants TLS":                  func(c *existing.Config) { c.TLS = nil },
-			"that the broker is running":            func(c *existing.Config) { c.Seeds = []string{fmt.Sprint("127.0.0.1:", must(process.FreePort()))} },
-			"HOST:PORT":                             func(c *existing.Config) { c.Seeds = []string{"kafka://127.0.0.1:1"} },
+			"check the user name and the password":               func(c *existing.Config) { c.SASL = scram.Auth{User: user, Pass: "wrong"}.AsSha256Mechanism() },
+			"give the certificate of the authority":              func(c *existing.Config) { c.TLS = new(tls.Config) },
+			"a client certificate":                               func(c *existing.Config) { c.TLS = must(existing.LoadTLS(certFile, "", "")) },
+			"whether it wants TLS, a client certificate or SASL": func(c *existing.Config) { c.TLS = nil },
+			"that the broker is running":                         func(c *existing.Config) { c.Seeds = []string{fmt.Sprint("127.0.0.1:", must(process.FreePort()))} },
+			"HOST:PORT":                                          func(c *existing.Config) { c.Seeds = []string{"kafka://127.0.0.1:1"} },
 		} {
 			spoilt := config
 			spoil(&spoilt)

@@ -15,12 +15,12 @@ func (r *run) conclude() (*Outcome, error) {
 	ending, overdue := history.Settled, r.proxy.Quiet() > r.pace.overdue
 	commits, stops := r.look().CaughtUp(), true
 	if !r.over() && r.proxy.Seen().Connected {
-		var readable bool
-		stops, readable = r.windDown()
-		for stage := 1; stage < mostStages && readable && r.stranded() && r.resume(); stage++ {
-			stops, readable = r.windDown()
+		var left *history.History
+		stops, left = r.windDown()
+		for stage := 1; stage < mostStages && left != nil && r.stranded(left) && r.resume(); stage++ {
+			stops, left = r.windDown()
 		}
-		if !readable {
+		if left == nil {
 			ending, overdue = history.Interrupted, overdue || r.ctx.Err() == nil
 		}
 	}
@@ -45,25 +45,27 @@ func (r *run) conclude() (*Outcome, error) {
 }
 
 // windDown ends every instance. It reports whether they stopped when asked, and
-// whether the output can be read: what an open transaction hides is neither
-// there nor missing.
-func (r *run) windDown() (stopped, readable bool) {
+// what they have left. That is nil if a transaction stays open: what it hides is
+// neither there nor missing.
+func (r *run) windDown() (stopped bool, left *history.History) {
 	stopped = r.crew.stopAll(r.pace.stopGrace)
 	r.crew.killAll()
 	if r.admin.real != nil {
 		r.admin.real.Settle()
 	}
-	return stopped, r.await(0, r.pace.patience, func() bool { r.look(); return !r.reader.anyOpen() })
+	if !r.await(0, r.pace.patience, func() bool { left = r.look(); return !r.reader.anyOpen() }) {
+		return stopped, nil
+	}
+	return stopped, left
 }
 
 // stranded reports whether a processor that seemed to have finished went on to
 // write to a topic between its stages, where only our stopping it left the
 // records unread. One that had fallen behind is not given that second chance.
-func (r *run) stranded() bool {
+func (r *run) stranded(h *history.History) bool {
 	if r.finishedAt == nil {
 		return false
 	}
-	h := r.look()
 	grown := func(now history.Position) bool {
 		return now.Behind() && !slices.ContainsFunc(r.finishedAt, func(then history.Position) bool {
 			return then.Partition == now.Partition && then.End == now.End
